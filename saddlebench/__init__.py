@@ -38,44 +38,44 @@ __all__ = [
 
 if TYPE_CHECKING:
     from ._api import check, load, run
-    from ._core.arrays import Array, Geometry
-    from ._core.average import Average
-    from ._core.constants import Constants
-    from ._core.domains import Ball, Box, Domain, Simplex
-    from ._core.extras import Format, Metric
-    from ._core.kernel import kernel
-    from ._core.method import Method
-    from ._core.objective import Objective
-    from ._core.prefetch import prefetch
-    from ._core.problem import Problem
-    from ._core.product import Product
-    from ._core.task import Brief, Task
-    from ._errors import BudgetError, InputError, SolverError
+    from ._base.arrays import Array, Geometry
+    from ._base.errors import BudgetError, InputError, SolverError
+    from ._compile.kernel import kernel
+    from ._compile.prefetch import prefetch
+    from ._contracts.average import Average
+    from ._contracts.method import Method
+    from ._contracts.metric import Metric
+    from ._contracts.problem import Problem
+    from ._contracts.task import Brief, Task
+    from ._geometry.domains import Ball, Box, Domain, Simplex
+    from ._geometry.product import Product
+    from ._objectives.constants import Constants
+    from ._objectives.objective import Objective
     from ._reading.datasets import Dataset, read_dataset
     from ._reading.payoffs import Payoff, read_payoff
     from ._registry.hooks import hookimpl
-    from ._results import Results
+    from ._reporting.results import Format, Results
 else:
     # Imported on first use, so that `saddlebench --help` does not wait for NumPy.
     _HOMES = {
         "_api": "check load run",
-        "_core.arrays": "Array Geometry",
-        "_core.average": "Average",
-        "_core.constants": "Constants",
-        "_core.domains": "Ball Box Domain Simplex",
-        "_core.extras": "Format Metric",
-        "_core.kernel": "kernel",
-        "_core.method": "Method",
-        "_core.objective": "Objective",
-        "_core.prefetch": "prefetch",
-        "_core.problem": "Problem",
-        "_core.product": "Product",
-        "_core.task": "Brief Task",
-        "_errors": "BudgetError InputError SolverError",
+        "_base.arrays": "Array Geometry",
+        "_base.errors": "BudgetError InputError SolverError",
+        "_compile.kernel": "kernel",
+        "_compile.prefetch": "prefetch",
+        "_contracts.average": "Average",
+        "_contracts.method": "Method",
+        "_contracts.metric": "Metric",
+        "_contracts.problem": "Problem",
+        "_contracts.task": "Brief Task",
+        "_geometry.domains": "Ball Box Domain Simplex",
+        "_geometry.product": "Product",
+        "_objectives.constants": "Constants",
+        "_objectives.objective": "Objective",
         "_reading.datasets": "Dataset read_dataset",
         "_reading.payoffs": "Payoff read_payoff",
         "_registry.hooks": "hookimpl",
-        "_results": "Results",
+        "_reporting.results": "Format Results",
     }
 
     def __getattr__(name: str) -> Any:

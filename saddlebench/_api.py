@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ._base.defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
 from ._checking.runner import check_all
-from ._defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
 from ._registry.registry import Registry
-from ._results import Results
+from ._reporting.results import Results
 from ._running.dispatch import Observer
 from ._running.session import Order, execute
 from ._store.reading import choose_run

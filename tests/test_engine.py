@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import saddlebench as sb
-from saddlebench._core.streams import Purpose, Seeds
-from saddlebench._core.task import Task
+from saddlebench._contracts.streams import Purpose, Seeds
+from saddlebench._contracts.task import Task
 from saddlebench._running.jobs import solve
 from saddlebench_problems.matrix_game import MatrixGame
 from support import block, built_in, method, plugin_file, problem, timeless

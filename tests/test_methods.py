@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import saddlebench as sb
-from saddlebench._core.streams import Seeds
-from saddlebench._core.task import Task
+from saddlebench._contracts.streams import Seeds
+from saddlebench._contracts.task import Task
 from saddlebench._measuring.survey import survey
 from saddlebench_methods._sampling import indices
 from support import block, built_in, method, problem

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import saddlebench as sb
-from saddlebench._running import fingerprints
+from saddlebench._registry import fingerprints
 from support import ROOT, plugin_file, timeless, write
 
 RUN = ["run", "-p", "quadratic", "-n", "8", "-r", "6", "--format", "json"]

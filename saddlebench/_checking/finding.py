@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import explain
+from .._base.errors import explain
 
 
 class Fault(Exception):

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.method import Method
-from .._core.problem import Problem
-from .._core.streams import Seeds
-from .._core.task import Brief
-from .._errors import BudgetError
+from .._base.arrays import Array
+from .._base.errors import BudgetError
+from .._contracts.method import Method
+from .._contracts.problem import Problem
+from .._contracts.streams import Seeds
+from .._contracts.task import Brief
 from .._registry.configure import Configured
 from .._running.jobs import solve
 from .finding import Fault, Finding, attempt, no_global_randomness

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.domains import Domain
-from .._core.problem import Problem
+from .._base.arrays import Array
+from .._contracts.problem import Problem
+from .._geometry.domains import Domain
 
 POINTS = 100
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from .._core.arrays import Array, Pair, dot
-from .._core.objective import Objective
-from .._core.problem import Problem
-from .._core.sampled import SampledObjective
-from .._core.solvers import suboptimality
+from .._base.arrays import Array, Pair, dot
+from .._contracts.problem import Problem
+from .._objectives.objective import Objective
+from .._objectives.sampled import SampledObjective
+from .._objectives.solvers import suboptimality
 from .._registry.configure import Configured
 from .constants import check_bounds, check_curvature
 from .finding import Fault, Finding, attempt, no_global_randomness

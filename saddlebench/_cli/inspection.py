@@ -7,14 +7,15 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from .._base.errors import InputError, explain
+from .._base.specs import parse_spec
+from .._base.values import plain
 from .._checking.runner import check_all
-from .._errors import InputError, explain
 from .._measuring import risks
-from .._measuring.survey import plain, survey
+from .._measuring.survey import survey
 from .._reading.points import read_points
 from .._registry.configure import configure
 from .._registry.registry import Offer, Registry
-from .._registry.specs import parse_spec
 from .._reporting import terminal
 from .._reporting.data import as_json
 from .._reporting.description import description_blocks, listing_blocks, score_blocks

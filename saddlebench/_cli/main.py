@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import click
 
-from .._defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
-from .._errors import InputError
-from .._threads import limit_threads
+from .._base.defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
+from .._base.errors import InputError
+from .._base.threads import limit_threads
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from .._reporting import formats, terminal
 from .._reporting.data import as_json
 from .._reporting.document import Number, Table
 from .._reporting.report import report_blocks
-from .._results import Results
+from .._reporting.results import Results
 from .._running.session import Order, execute
 from .._store.reading import choose_run
 from .._store.store import Store

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .messages import load_registry, say
 
 TEMPLATES = Path(__file__).with_name("templates")

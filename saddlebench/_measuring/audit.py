@@ -2,7 +2,7 @@
 
 import math
 
-from .._core.constants import Constants
+from .._objectives.constants import Constants
 
 HOLDS, POPULATION, FAILS, UNKNOWN = "holds", "population only", "fails", "unknown"
 

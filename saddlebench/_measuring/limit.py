@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.problem import Problem
-from .._core.product import Product
+from .._base.arrays import Array
+from .._contracts.problem import Problem
+from .._geometry.product import Product
 
 DIFFERENCE = 1e-5
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.objective import Objective
-from .._errors import SolverError
+from .._base.arrays import Array
+from .._base.errors import SolverError
+from .._objectives.objective import Objective
 
 # A risk further below zero than this share of F is no rounding error.
 IMPOSSIBLE = 1e-7

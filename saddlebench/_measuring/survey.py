@@ -1,14 +1,10 @@
 """Everything that is known of a problem before any method runs."""
 
-import json
-import math
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
-from .._core.problem import Problem
+from .._base.values import plain
+from .._contracts.problem import Problem
 from .audit import audit
 from .limit import limit_weights
 from .risks import measure
@@ -37,20 +33,3 @@ def survey(problem: Problem) -> dict[str, Any]:
         "draw_bytes": problem._one_draw.nbytes,
     }
     return dict(plain({**problem.facts(), **problem.interpret(x[0], y[0], value), **own}))
-
-
-def plain(value: Any) -> Any:
-    """`value` in strict JSON types. What is not finite becomes null."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def canonical(value: Any) -> bytes:
-    return json.dumps(value, sort_keys=True, allow_nan=False).encode()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError, unknown
+from .._base.arrays import Array
+from .._base.errors import InputError, unknown
 from . import files
 from .tables import Table
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError
+from .._base.arrays import Array
+from .._base.errors import InputError
 from . import columns, files, labels, libsvm
 from .tables import read_table
 

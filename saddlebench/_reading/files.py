@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError
+from .._base.arrays import Array
+from .._base.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000

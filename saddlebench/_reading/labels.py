@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError
+from .._base.arrays import Array
+from .._base.errors import InputError
 
 POSITIVE_WORDS = ("true", "yes", "positive", "pos", "case", "y", "t")
 

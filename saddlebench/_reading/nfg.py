@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError
+from .._base.arrays import Array
+from .._base.errors import InputError
 from . import files
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}"]|[^\s{},"]+', re.DOTALL)

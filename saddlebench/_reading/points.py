@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .._core.arrays import Array, Pair
-from .._core.domains import Domain
-from .._errors import InputError
+from .._base.arrays import Array, Pair
+from .._base.errors import InputError
+from .._geometry.domains import Domain
 from . import files
 from .tables import read_table
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeAlias
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .files import require_cells
 
 Row: TypeAlias = tuple[int, list[str]]

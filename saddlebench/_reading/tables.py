@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._errors import InputError
+from .._base.arrays import Array
+from .._base.errors import InputError
 from . import files, rows
 
 MISSING = ["", "?", "na", "n/a", "#n/a", "null"]

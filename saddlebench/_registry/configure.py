@@ -6,11 +6,11 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from .._core.plugin import Plugin
-from .._errors import InputError, explain, unknown
-from .._measuring.survey import plain
+from .._base.errors import InputError, explain, unknown
+from .._base.specs import Spec, parse_spec
+from .._base.values import plain
+from .._contracts.plugin import Plugin
 from .registry import KINDS, Registry
-from .specs import Spec, parse_spec
 
 TUNE = "tune"
 

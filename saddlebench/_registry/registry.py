@@ -14,12 +14,13 @@ from typing import Any
 
 import pluggy
 
-from .._core.extras import Format, Metric
-from .._core.method import Method
-from .._core.plugin import Plugin
-from .._core.problem import Problem
-from .._core.sources import note_imports
-from .._errors import InputError, explain, unknown
+from .._base.errors import InputError, explain, unknown
+from .._base.sources import note_imports
+from .._contracts.method import Method
+from .._contracts.metric import Metric
+from .._contracts.plugin import Plugin
+from .._contracts.problem import Problem
+from .._reporting.results import Format
 from . import hooks
 
 GROUP = "saddlebench"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._errors import InputError, explain, unknown
+from .._base.errors import InputError, explain, unknown
 from .._registry.configure import configure
 from .._registry.registry import Registry
 from .data import as_csv, as_json
@@ -16,7 +16,7 @@ from .report import report_blocks
 from .terminal import as_text
 
 if TYPE_CHECKING:
-    from .._results import Results
+    from .results import Results
 
 BUILT_IN = ("table", "json", "csv", "md", "tex", "html")
 

@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
-from .._core.method import Method
-from .._core.problem import Problem
-from .._errors import InputError
+from .._base.errors import InputError
+from .._contracts.method import Method
+from .._contracts.problem import Problem
 
 BLOCK_BYTES = 256_000_000
 LARGEST_BLOCK = 256

@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from .._core.extras import Metric
-from .._core.method import Method
-from .._core.problem import Problem
-from .._core.streams import Purpose, Seeds
-from .._store.entry import Entry, checksum
+from .._base.values import checksum
+from .._contracts.method import Method
+from .._contracts.metric import Metric
+from .._contracts.problem import Problem
+from .._contracts.streams import Purpose, Seeds
+from .._registry.fingerprints import Fingerprints
+from .._store.entry import Entry
 from .._store.repetitions import Repetitions, failed
 from .._store.store import Store
+from .._workers.pools import Pool
+from .._workers.shipping import Job, Shipper
 from . import jobs
 from .blocks import blocks, repetition_bytes
-from .fingerprints import Fingerprints
-from .pools import Pool
-from .shipping import Job, Shipper
 
 
 class Observer:

@@ -3,23 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from .._core.extras import Metric
-from .._core.method import Method
-from .._core.streams import Purpose
-from .._core.task import Brief
-from .._errors import explain
-from .._measuring.survey import plain
-from .._store.entry import checksum
+from .._base.errors import explain
+from .._base.values import checksum, plain
+from .._contracts.method import Method
+from .._contracts.metric import Metric
+from .._contracts.streams import Purpose
+from .._contracts.task import Brief
+from .._registry.fingerprints import Fingerprints
 from .._store.record import Cell, TuningRecord
 from .._store.store import Store
 from .._studies.study import Tuning
+from .._workers.pools import Pool, free_memory
+from .._workers.shipping import Shipper
 from . import tuning
 from .blocks import require_job_fits, require_points_fit
 from .dispatch import Dispatcher, Observer, Work
-from .fingerprints import Fingerprints
 from .plan import Plan
-from .pools import Pool, free_memory
-from .shipping import Shipper
 
 Pairing = tuple[str, str]
 

@@ -7,14 +7,14 @@ from typing import cast
 
 import numpy as np
 
-from .._core.arrays import Array, Pair
-from .._core.extras import Metric
-from .._core.kernel import start_up
-from .._core.method import Method
-from .._core.problem import Problem
-from .._core.streams import Seeds
-from .._core.task import Task, Unbatched
-from .._errors import explain
+from .._base.arrays import Array, Pair
+from .._base.errors import explain
+from .._compile.kernel import start_up
+from .._contracts.method import Method
+from .._contracts.metric import Metric
+from .._contracts.problem import Problem
+from .._contracts.streams import Seeds
+from .._contracts.task import Task, Unbatched
 from .._measuring import risks
 from .._measuring.survey import survey
 from .._store.entry import Entry

@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from .._errors import InputError, unknown
-from .._measuring.survey import plain
+from .._base.errors import InputError, unknown
+from .._base.values import plain
 from .._registry.configure import Configured, configure
+from .._registry.fingerprints import versions
 from .._registry.registry import Registry
 from .._statistics.fits import upper_budgets
+from .._statistics.formula import Rate
 from .._store.record import Cell, ClaimRecord, ExperimentRecord, Instance, Run
 from .._studies.loading import Request
-from .._studies.rates import Rate
 from .._studies.study import Claim, Experiment
-from .fingerprints import versions
 
 DEFAULT_BUDGETS = [64, 256, 1024, 4096]
 DEFAULT_REPS = 200

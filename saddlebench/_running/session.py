@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .._registry.configure import configure
 from .._registry.registry import Registry
-from .._results import Results
+from .._reporting.results import Results
 from .._store.store import Store
 from .._studies.loading import request
+from .._workers.pools import LocalPool, Pool, cores
 from .dispatch import Observer
 from .engine import Engine
 from .plan import Plan
-from .pools import LocalPool, Pool, cores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ def execute(order: Order, registry: Registry, observer: Observer) -> Results:
 def _pool(order: Order, observer: Observer) -> Pool:
     if order.client is None:
         return LocalPool(order.jobs or cores(), order.timeout)
-    from .cluster import ClusterPool
+    from .._workers.cluster import ClusterPool
 
     return ClusterPool(order.client, order.timeout, observer.say)
 

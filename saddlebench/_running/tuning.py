@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from .._statistics.fits import upper_budgets
+from .._statistics.formula import Rate
 from .._store.record import Run
-from .._studies.rates import Rate
 from .dispatch import Work
 
 # The search ignores --seed, so that its outcome can be shipped with a study and reused for every seed.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._registry.specs import Spec, parse_spec
+from .._base.specs import Spec, parse_spec
 from .._store.record import Instance, Run
 from . import bootstrap, fits
 from .cells import MEASURES, Measured, by_pairing

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._base.arrays import Array
 
 RESAMPLES = 2000
 LEVEL = 0.95

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._base.arrays import Array
 from .._store.record import Cell, Run
 from .._store.repetitions import FAILED, METRIC, PENDING, Repetitions
 from . import bootstrap

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._base.arrays import Array
 from .bootstrap import Estimate
 
 TOLERANCE = 0.15

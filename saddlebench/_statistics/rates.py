@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from .._store.record import ClaimRecord
-from .._studies.rates import Rate
 from . import bootstrap, fits
 from .bootstrap import Estimate
 from .cells import MEASURES, Measured
+from .formula import Rate
 
 
 def fit(cells: Sequence[Measured], measure: str, delta: float | None = None) -> Estimate | str:

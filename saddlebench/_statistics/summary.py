@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._measuring.survey import plain
+from .._base.values import plain
 from .._store.record import ExperimentRecord, Run
 from .._store.repetitions import Repetitions
 from . import across, bootstrap, rates

@@ -1,6 +1,5 @@
 """What one job produced: JSON, and arrays of doubles. Never a pickle."""
 
-import hashlib
 import json
 import math
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._base.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,3 @@ class Entry:
         for name, shape in described["shapes"]:
             arrays[name] = numbers[start : (start := start + math.prod(shape))].reshape(shape)
         return cls(described["facts"], arrays)
-
-
-def checksum(*parts: str | bytes) -> str:
-    """Names an entry by its content, which makes merging a union and shows any damage."""
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.encode() if isinstance(part, str) else part)
-        digest.update(b"\0")
-    return digest.hexdigest()

@@ -1,6 +1,6 @@
 """A stored run, put together again."""
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .record import Cell, Run
 from .repetitions import Repetitions, failed
 from .store import Store

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._base.arrays import Array
 from .entry import Entry
 
 PENDING, OK, FAILED = 0, 1, 2

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from .._errors import InputError
-from .entry import Entry, checksum
+from .._base.errors import InputError
+from .._base.values import checksum
+from .entry import Entry
 from .record import Run
 
 APPLICATION_ID = 0x53444C42

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .._reading import files
 from .._registry.configure import complaint
 from .._registry.registry import Registry

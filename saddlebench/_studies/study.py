@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from .._errors import unknown
-from .rates import Rate
+from .._base.errors import unknown
+from .._statistics.formula import Rate
 
 MAX_BUDGET = 1_000_000_000
 MAX_REPS = 10_000_000

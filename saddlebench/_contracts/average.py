@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .arrays import Array, Pair, floats
-from .kernel import kernel
+from .._base.arrays import Array, Pair, floats
+from .._compile.kernel import kernel
 
 
 class Average:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .._base.arrays import Array
 from .kernel import kernel
 
 LINE_BYTES = 64

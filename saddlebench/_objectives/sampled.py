@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arrays import Array, Pair
+from .._base.arrays import Array, Pair
+from .._contracts.streams import Purpose, draw_sample
 from .objective import Objective
-from .streams import Purpose, draw_sample
 
 if TYPE_CHECKING:
-    from .problem import Problem
+    from .._contracts.problem import Problem
 
 SLAB_BYTES = 1 << 19
 # The spread of a few thousand draws is known well enough for an error bar.

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .arrays import Array, Geometry, Pair
-from .constants import Constants
-from .domains import Domain
-from .objective import Objective
+from .._base.arrays import Array, Geometry, Pair
+from .._geometry.domains import Domain
+from .._objectives.constants import Constants
+from .._objectives.objective import Objective
+from .._objectives.sampled import SampledObjective
 from .plugin import Plugin
-from .sampled import SampledObjective
 from .streams import Purpose, draw_sample
 
 

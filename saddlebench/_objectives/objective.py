@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from .._base.arrays import Array, Pair
 from . import solvers
-from .arrays import Array, Pair
 
 if TYPE_CHECKING:
-    from .problem import Problem
+    from .._contracts.problem import Problem
 
 
 class Objective(ABC):

@@ -36,7 +36,7 @@ def explain(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith((str(Path(__file__).parent) + os.sep, "<"))
+        if not frame.filename.startswith((str(Path(__file__).parents[1]) + os.sep, "<"))
         and not _LIBRARIES.intersection(Path(frame.filename).parts)
     ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""

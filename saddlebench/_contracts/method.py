@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from .arrays import Pair
+from .._base.arrays import Pair
 from .plugin import Plugin
 from .task import Brief, Task
 

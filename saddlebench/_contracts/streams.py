@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from .._errors import BudgetError
-from .arrays import Array, Pair
-from .kernel import kernel
+from .._base.arrays import Array, Pair
+from .._base.errors import BudgetError
+from .._compile.kernel import kernel
 
 if TYPE_CHECKING:
     from .problem import Problem

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationInfo, field_validator
 
-from .sources import digest_file, note_imports
+from .._base.sources import digest_file, note_imports
 
 
 class Plugin(BaseModel):

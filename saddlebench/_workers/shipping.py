@@ -13,13 +13,13 @@ from typing import Any
 
 import cloudpickle
 
-from .._core.plugin import Plugin
-from .._core.problem import Problem
-from .._core.sources import module_files
-from .._errors import InputError, explain
+from .._base.errors import InputError, explain
+from .._base.sources import module_files
+from .._contracts.plugin import Plugin
+from .._contracts.problem import Problem
+from .._registry.fingerprints import Fingerprints, class_digest, core_digest, own_classes
 from .._registry.registry import GROUP
 from .._store.entry import Entry
-from .fingerprints import Fingerprints, class_digest, core_digest, own_classes
 
 
 @dataclass(frozen=True)

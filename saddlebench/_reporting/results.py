@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import copy
+from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._core.arrays import Pair
-from ._errors import InputError, unknown
-from ._reporting import formats
-from ._reporting.data import flat_rows
-from ._statistics.summary import summarise
-from ._store.reading import repetitions_of
-from ._store.record import Run
-from ._store.repetitions import FAILED, METRIC
-from ._store.store import Store
+from .._base.arrays import Pair
+from .._base.errors import InputError, unknown
+from .._contracts.plugin import Plugin
+from .._statistics.summary import summarise
+from .._store.reading import repetitions_of
+from .._store.record import Run
+from .._store.repetitions import FAILED, METRIC
+from .._store.store import Store
+from . import formats
+from .data import flat_rows
 
 if TYPE_CHECKING:
     import pandas
 
-    from ._registry.registry import Registry
+    from .._registry.registry import Registry
 
 
 class Results:
@@ -100,3 +102,11 @@ class Results:
     def report(self, format: str = "table", path: str | Path | None = None) -> str:
         """The report as text. With `path` it is also written there; md and tex then get their figures."""
         return formats.render(self, format, None if path is None else Path(path))
+
+
+class Format(Plugin):
+    """A further choice for `--format`."""
+
+    @abstractmethod
+    def render(self, results: Results) -> str:
+        """The whole report."""

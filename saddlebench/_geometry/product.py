@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .arrays import Array, Geometry, Pair
+from .._base.arrays import Array, Geometry, Pair
 from .domains import Domain
 
 

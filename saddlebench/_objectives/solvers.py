@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._errors import SolverError
-from .arrays import Array, Pair, dot
-from .domains import Domain
-from .product import Product
+from .._base.arrays import Array, Pair, dot
+from .._base.errors import SolverError
+from .._geometry.domains import Domain
+from .._geometry.product import Product
 
 MAX_ITERATIONS = 5000
 LINE_SEARCH_MEMORY = 10

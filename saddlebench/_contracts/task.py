@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .arrays import Array, Geometry, Pair, floats
-from .constants import Constants
-from .objective import Objective
+from .._base.arrays import Array, Geometry, Pair, floats
+from .._objectives.constants import Constants
+from .._objectives.objective import Objective
 from .streams import Random, Sample, Seeds
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from .sources import digest_module
+from .._base.sources import digest_module
 
 
 class StartUp:

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import TypeAlias
 
-from .._errors import InputError
+from .errors import InputError
 
 Value: TypeAlias = "str | list[Value]"
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .._errors import InputError
+from .._base.arrays import Array, Geometry, Pair, dot, floats
+from .._base.errors import InputError
 from . import steps
-from .arrays import Array, Geometry, Pair, dot, floats
 
 # Room for rounding when a point is tested for membership, relative to the domain's size.
 SLACK = 1e-9

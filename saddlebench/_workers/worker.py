@@ -17,10 +17,10 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from .._core.kernel import start_up
-from .._errors import explain
+from .._base.errors import explain
+from .._base.threads import limit_threads
+from .._compile.kernel import start_up
 from .._store.entry import Entry
-from .._threads import limit_threads
 from .shipping import Parcel, unpack_call
 
 # How long starting, loading or compiling may take on top of a job's time limit.

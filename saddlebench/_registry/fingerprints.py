@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from .._core.plugin import Plugin
-from .._core.sources import digest_files, digest_module, edited_since_import
-from .._store.entry import checksum
+from .._base.sources import digest_files, digest_module, edited_since_import
+from .._base.values import checksum
+from .._contracts.plugin import Plugin
 
 # Those whose arithmetic, random streams, parsers or bundled data reach a result.
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "pandas", "pyarrow")
 _PACKAGE = Path(__file__).parents[1]
-_CORE = ("_core/*.py", "_measuring/*.py", "_reading/*.py", "_running/jobs.py")
+# Every other file of the framework counts, so that a new or moved one cannot be forgotten.
+_IRRELEVANT = {"_checking", "_cli", "_reporting", "_statistics", "_studies"}
 
 
 class _Opaque(Exception):
@@ -33,7 +34,7 @@ def versions() -> dict[str, str]:
 
 def core_digest() -> str | None:
     """The numerical core's source and the libraries' versions."""
-    files = [file for pattern in _CORE for file in _PACKAGE.glob(pattern)]
+    files = [file for file in _PACKAGE.rglob("*.py") if file.relative_to(_PACKAGE).parts[0] not in _IRRELEVANT]
     if any(map(edited_since_import, files)):
         return None
     return checksum(digest_files(files), *(versions()[name] for name in LIBRARIES))

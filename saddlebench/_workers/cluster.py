@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .._errors import InputError, explain
+from .._base.errors import InputError, explain
 from .._store.entry import Entry
 from .shipping import Job, Parcel
 from .worker import POLL_SECONDS, Worker

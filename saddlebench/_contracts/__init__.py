@@ -1,0 +1,1 @@
+"""What a plugin writes, and what it is handed."""

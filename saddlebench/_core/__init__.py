@@ -1,1 +1,0 @@
-"""The contracts, the domains and the numerics that every result depends on."""

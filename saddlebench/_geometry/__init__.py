@@ -1,0 +1,1 @@
+"""The sets that x and y live in, and the steps within them."""

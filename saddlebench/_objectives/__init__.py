@@ -1,0 +1,1 @@
+"""Deterministic saddle functions, and solvers that certify their answers."""

@@ -1,0 +1,1 @@
+"""Processes that run jobs, here or on a cluster."""
