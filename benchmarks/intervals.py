@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from saddlebench._contracts.streams import Seeds
+from saddlebench._contracts.seeds import Seeds
 from saddlebench._running.jobs import block_job, terms_job
 from saddlebench._statistics import bootstrap, rates
 from saddlebench._statistics.cells import Measured, estimate_means

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ._base.defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
 from ._checking.runner import check_all
+from ._registry.configure import find_format
 from ._registry.registry import Registry
 from ._reporting.results import Results
 from ._running.dispatch import Observer
@@ -85,7 +87,7 @@ def run(
 def load(store: str | Path = DEFAULT_STORE, run: str | int | None = None) -> Results:
     """A stored run, finished or not: the latest, or one by its number or id."""
     with Store(store, create=False) as opened:
-        return Results(opened, choose_run(opened, run))
+        return Results(opened, choose_run(opened, run), partial(find_format, None))
 
 
 def check(plugin: Any, *, problems: Sequence[Any] = ()) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from saddlebench._contracts.streams import Seeds
+from saddlebench._contracts.seeds import Seeds
 from saddlebench._measuring.survey import survey
 from saddlebench._registry.configure import configure
 from saddlebench._registry.registry import Registry

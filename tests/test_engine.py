@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import saddlebench as sb
-from saddlebench._contracts.streams import Purpose, Seeds
+from saddlebench._contracts.seeds import Purpose, Seeds
 from saddlebench._contracts.task import Task
 from saddlebench._running.jobs import solve
 from saddlebench_problems.matrix_game import MatrixGame

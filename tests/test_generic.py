@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import minimize
 
 import saddlebench as sb
+from saddlebench._contracts.problem import population_of
 from saddlebench._measuring import risks
 from saddlebench._measuring.survey import survey
 from support import ROOT, block, problem
@@ -54,11 +55,11 @@ def test_generic_risks_are_within_the_error_that_they_state(spec, finite):
     truth, estimate = survey(exact), survey(bare)
     points = [block(exact, "sgda", n, 2) for n in (4, 256)]
     x, y = (np.vstack([each[side] for each in points]) for side in "xy")
-    wanted = risks.measure(exact._population, truth["value"], x, y)
-    found = risks.measure(bare._population, estimate["value"], x, y)
+    wanted = risks.measure(population_of(exact), truth["value"], x, y)
+    found = risks.measure(population_of(bare), estimate["value"], x, y)
     assert (abs(found.strong - wanted.strong) <= found.error).all()
     assert (abs(found.primal - wanted.primal) <= found.error).all()
-    weak = [risks.weak_terms(each._population, x, y).mean() for each in (bare, exact)]
+    weak = [risks.weak_terms(population_of(each), x, y).mean() for each in (bare, exact)]
     assert abs(weak[0] - weak[1]) <= found.error.mean()
     # The stated error must be small enough to mean something.
     assert found.error.max() < 1e-10 if finite else found.error.mean() < wanted.strong.mean() / 4

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import saddlebench as sb
-from saddlebench._contracts.streams import Seeds
+from saddlebench._contracts.seeds import Seeds
 from saddlebench._contracts.task import Task
 from saddlebench._measuring.survey import survey
 from saddlebench_methods._sampling import indices

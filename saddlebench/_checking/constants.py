@@ -3,9 +3,10 @@
 import numpy as np
 
 from .._base.arrays import Array, Geometry, dot
-from .._contracts.problem import Problem
+from .._contracts.problem import Problem, population_of
 from .._geometry.domains import Domain
 from .._measuring.limit import gradient_jacobian
+from .._objectives.constants import draw_sigmas, geometry_of
 from .finding import Fault
 from .probe import Probe
 
@@ -15,12 +16,12 @@ ESTIMATED_ROOM = 0.05
 
 
 def _geometries(problem: Problem) -> list[Geometry]:
-    return ["entropy", "euclidean"] if problem._geometry == "entropy" else ["euclidean"]
+    return ["entropy", "euclidean"] if geometry_of(problem) == "entropy" else ["euclidean"]
 
 
 def check_curvature(problem: Problem) -> None:
     probe, dim = Probe(problem), problem.X.dim
-    room = ESTIMATED_ROOM if problem._population._estimated_from else ROOM
+    room = ESTIMATED_ROOM if population_of(problem)._estimated_from else ROOM
     points = [(problem.X.centre, problem.Y.centre), *zip(probe.x[:3], probe.y[:3], strict=True)]
     jacobians = [gradient_jacobian(problem, np.concatenate(point)) for point in points]
     at_probe = problem.gradient(probe.x, probe.y, probe.draws)
@@ -37,7 +38,7 @@ def check_curvature(problem: Problem) -> None:
         constants = problem.constants(geometry)
         for i, (side, shape, domain, one, other, hessians) in enumerate(sides):
             least = min(_least_curvature(domain, p[i], h, geometry) for p, h in zip(points, hessians, strict=True))
-            distance = domain._divergence(one, other, geometry) + domain._divergence(other, one, geometry)
+            distance = domain.divergence(one, other, geometry) + domain.divergence(other, one, geometry)
             least_in_a_draw = np.min(dot(changes[i], other - one) / distance, where=distance > 0, initial=np.inf)
             if min(least, least_in_a_draw) < -noise:
                 raise Fault(
@@ -49,7 +50,7 @@ def check_curvature(problem: Problem) -> None:
                     f"sigma_{side} = {sigma:g} is overstated in the {geometry} geometry, where the curvature falls "
                     f"to {least:.4g}. Declare no more."
                 )
-            if (sigma := constants._draw_sigmas[i]) > least_in_a_draw * (1 + ROOM) + noise:
+            if (sigma := draw_sigmas(constants)[i]) > least_in_a_draw * (1 + ROOM) + noise:
                 raise Fault(
                     f"one draw's curvature in {side} falls to {least_in_a_draw:.4g}, below {sigma:g}. Declare "
                     f"draw_sigma_{side} too (0 is safe)."
@@ -58,7 +59,7 @@ def check_curvature(problem: Problem) -> None:
 
 def _least_curvature(domain: Domain, point: Array, hessian: Array, geometry: Geometry) -> float:
     # On a simplex this basis is orthonormal for the entropy's own Hessian.
-    basis = domain._face(point, np.zeros_like(point))[0]
+    basis = domain.face(point, np.zeros_like(point))[0]
     basis = np.linalg.qr(basis)[0] if geometry == "euclidean" else basis
     return float(np.linalg.eigvalsh(basis.T @ (hessian + hessian.T) @ basis / 2).min(initial=np.inf))
 
@@ -80,7 +81,7 @@ def check_bounds(problem: Problem) -> None:
         bends = [
             _largest(
                 abs(dot(change, other - one)),
-                d._divergence(one, other, geometry) + d._divergence(other, one, geometry),
+                d.divergence(one, other, geometry) + d.divergence(other, one, geometry),
             )
             for d, change, one, other in (
                 (X, moved_x[0] - here[0], probe.x, probe.other_x),

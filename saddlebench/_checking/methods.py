@@ -8,8 +8,8 @@ import numpy as np
 from .._base.arrays import Array
 from .._base.errors import BudgetError
 from .._contracts.method import Method
-from .._contracts.problem import Problem
-from .._contracts.streams import Seeds
+from .._contracts.problem import Problem, population_of
+from .._contracts.seeds import Seeds
 from .._contracts.task import Brief
 from .._registry.configure import Configured
 from .._running.jobs import solve
@@ -92,7 +92,7 @@ def _independence(method: Method, problem: Problem) -> None:
 def _progress(method: Method, problems: Sequence[Problem]) -> None:
     def risk(problem: Problem, n: int) -> float:
         x, y = np.hsplit(_points(method, problem, n, REPS), [problem.X.dim])
-        return float(problem._population.gap(problem.X.project(x), problem.Y.project(y)).mean())
+        return float(population_of(problem).gap(problem.X.project(x), problem.Y.project(y)).mean())
 
     if not any(risk(problem, LARGE) <= 0.75 * risk(problem, SMALL) + 1e-12 for problem in problems):
         raise Fault(

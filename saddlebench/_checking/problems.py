@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._base.arrays import Array, Pair, dot
-from .._contracts.problem import Problem
+from .._contracts.problem import Problem, one_draw, population_of
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .._objectives.solvers import suboptimality
@@ -91,9 +91,9 @@ def _differences(probe: Probe, value: Callable[[Array, Array], Array], gradient:
 
 
 def _population(problem: Problem) -> None:
-    probe, population = Probe(problem), problem._population
+    probe, population = Probe(problem), population_of(problem)
     _differences(probe, population.value, population.gradient(probe.x, probe.y), "the population's value")
-    rng, size = np.random.default_rng(1), max(16, min(POPULATION_DRAWS, 10**8 // problem._one_draw.nbytes))
+    rng, size = np.random.default_rng(1), max(16, min(POPULATION_DRAWS, 10**8 // one_draw(problem).nbytes))
     draws = problem.sample(rng, min(size, problem.max_draws() or size))
     for x, y in zip(probe.x[:4], probe.y[:4], strict=True):
         rows = np.tile(x, (len(draws), 1)), np.tile(y, (len(draws), 1)), draws
@@ -138,7 +138,7 @@ def _best_responses(problem: Problem) -> None:
     probe = Probe(problem)
     x, y = probe.x[:4], probe.y[:4]
     for name, objective in (
-        ("population", problem._population),
+        ("population", population_of(problem)),
         ("empirical problem", _sample_objective(problem)[0]),
     ):
         best_x, best_y, (saddle_x, saddle_y) = objective.best_x(y), objective.best_y(x), objective.saddle()

@@ -11,6 +11,7 @@ from .._base.errors import InputError, explain
 from .._base.specs import parse_spec
 from .._base.values import plain
 from .._checking.runner import check_all
+from .._contracts.problem import population_of
 from .._measuring import risks
 from .._measuring.survey import survey
 from .._reading.points import read_points
@@ -86,7 +87,7 @@ def score(plugins: Sequence[Path], spec: str, points: Path, format_: str) -> Non
         if others:
             raise InputError(f"score takes one problem, but {spec} is a grid of {len(others) + 1}.")
         x, y = read_points(points, instance.plugin.X, instance.plugin.Y)
-        population = instance.plugin._population
+        population = population_of(instance.plugin)
         measured = risks.measure(population, float(population.value(*population.saddle())[0]), x, y)
         weak = max(float(risks.weak_terms(population, x, y).mean()), 0.0)
     scores = plain({**vars(measured), "weak": weak, "estimated_from": population._estimated_from})

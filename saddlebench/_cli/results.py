@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .._registry.configure import find_format
 from .._reporting import formats, terminal
 from .._reporting.data import as_json
 from .._reporting.document import Number, Table
@@ -41,7 +43,8 @@ def _emit(results: Results, name: str, output: Path | None) -> bool:
 
 def run(plugins: Sequence[Path], format_: str | None, output: Path | None, options: dict[str, Any]) -> bool:
     registry, name = load_registry(plugins), _format(format_, output)
-    formats.require_known(name, registry)
+    if name not in formats.BUILT_IN:
+        find_format(registry, name)
     chosen: dict[str, Any] = {key: list(options[key]) or None for key in ("problems", "methods")}
     with closing(Progress()) as progress, redirect_stdout(sys.stderr):
         results = execute(Order(**(options | chosen), metrics=(), plugins=plugins), registry, progress)
@@ -51,9 +54,8 @@ def run(plugins: Sequence[Path], format_: str | None, output: Path | None, optio
 def report(plugins: Sequence[Path], store: Path, run_: str | None, format_: str | None, output: Path | None) -> bool:
     name = _format(format_, output)
     with Store(store, create=False) as opened:
-        results = Results(
-            opened, choose_run(opened, run_), None if name in formats.BUILT_IN else load_registry(plugins)
-        )
+        registry = None if name in formats.BUILT_IN else load_registry(plugins)
+        results = Results(opened, choose_run(opened, run_), partial(find_format, registry))
     return _emit(results, name, output)
 
 

@@ -44,3 +44,8 @@ class Plugin(BaseModel):
     def model_post_init(self, context: Any, /) -> None:
         # Taken when the files are read: a later edit must not lend its digest to the old content.
         self._file_digests = {value: digest_file(value) for _, value in self if isinstance(value, Path)}
+
+
+def file_digests(plugin: Plugin) -> dict[Path, str]:
+    """The content of each file among the parameters, as it was when the plugin was made."""
+    return plugin._file_digests

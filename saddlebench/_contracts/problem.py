@@ -13,7 +13,7 @@ from .._objectives.constants import Constants
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .plugin import Plugin
-from .streams import Purpose, draw_sample
+from .seeds import Purpose, Seeds
 
 
 class Problem(Plugin):
@@ -68,7 +68,7 @@ class Problem(Plugin):
 
     def population(self) -> Objective:
         """The expectation of F, on which risks are taken."""
-        return SampledObjective.of_population(self)
+        return _sampled_population(self)
 
     def empirical(self, chunks: Iterable[Array]) -> Objective:
         """The mean of F over each repetition's sample. A chunk is shaped (draws, repetitions, ...).
@@ -79,7 +79,7 @@ class Problem(Plugin):
 
     def covariance(self, x: Array, y: Array) -> Array:
         """The covariance of one draw's (∇ₓF, ∇ᵧF) at a single point, for the statistical limit."""
-        return SampledObjective.of_population(self).covariance(x, y)
+        return _sampled_population(self).covariance(x, y)
 
     def metrics(self, x: Array, y: Array) -> dict[str, Array]:
         """The problem's own figures, such as a test score: one value a point under each name."""
@@ -119,15 +119,34 @@ class Problem(Plugin):
         """The domain of y."""
         return self._domains[1]
 
-    @property
-    def _geometry(self) -> Geometry:
-        return "entropy" if "entropy" in (self.X.geometry, self.Y.geometry) else "euclidean"
-
     @cached_property
     def _population(self) -> Objective:
         return self.population()
 
     @cached_property
     def _one_draw(self) -> Array:
-        """A draw that shows the shape and type of all, with a leading axis of one."""
         return draw_sample(self, 1, Purpose.PROBE)
+
+
+def population_of(problem: Problem) -> Objective:
+    """The population, built once."""
+    return problem._population
+
+
+def one_draw(problem: Problem) -> Array:
+    """A draw that shows the shape and type of all, with a leading axis of one."""
+    return problem._one_draw
+
+
+def _sampled_population(problem: Problem) -> SampledObjective:
+    if (support := problem.support()) is not None:
+        return SampledObjective.of_support(problem, *map(np.asarray, support))
+    return SampledObjective.standing_in(problem, draw_sample(problem, problem.population_size, Purpose.POPULATION))
+
+
+def draw_sample(problem: Problem, size: int, purpose: Purpose) -> Array:
+    """A fixed sample that no repetition shares."""
+    draws = np.asarray(problem.sample(Seeds(0, [0], purpose).generators("draws")[0], size))
+    if draws.shape[:1] != (size,):
+        raise ValueError(f"sample(rng, {size}) must return {size} draws along axis 0, not shape {draws.shape}")
+    return draws

@@ -1,62 +1,24 @@
-"""Random numbers: one stream for each repetition's draws, and another for its method."""
-
-from __future__ import annotations
+"""The draws of a block of repetitions."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator
 
 import numpy as np
 
 from .._base.arrays import Array, Pair
 from .._base.errors import BudgetError
 from .._compile.kernel import kernel
-
-if TYPE_CHECKING:
-    from .problem import Problem
+from .problem import Problem, one_draw
+from .seeds import Seeds
 
 CHUNK_BYTES = 65_536
 LONGEST_CHUNK = 512
-RANDOM_BUFFER = 1000
-
-
-class Purpose(IntEnum):
-    """Streams of different purposes never coincide, whatever the seed."""
-
-    REPORT = 0
-    TUNE = 1
-    POPULATION = 2
-    PROBE = 3
-
-
-@dataclass(frozen=True)
-class Seeds:
-    """Where a block's randomness comes from."""
-
-    seed: int
-    reps: Sequence[int]
-    purpose: Purpose = Purpose.REPORT
-
-    def generators(self, role: Literal["draws", "method"]) -> list[np.random.Generator]:
-        keys = [(int(self.purpose), int(role == "method"), int(rep)) for rep in self.reps]
-        sequences = (np.random.SeedSequence(self.seed, spawn_key=key) for key in keys)
-        return [np.random.Generator(np.random.SFC64(sequence)) for sequence in sequences]
-
-
-def draw_sample(problem: Problem, size: int, purpose: Purpose) -> Array:
-    """A fixed sample that no repetition shares."""
-    draws = np.asarray(problem.sample(Seeds(0, [0], purpose).generators("draws")[0], size))
-    if draws.shape[:1] != (size,):
-        raise ValueError(f"sample(rng, {size}) must return {size} draws along axis 0, not shape {draws.shape}")
-    return draws
 
 
 def chunk_length(problem: Problem) -> int:
     """Draws come in chunks of a length that the problem alone decides, so budgets nest."""
-    fitting = max(1, CHUNK_BYTES // problem._one_draw.nbytes)
+    fitting = max(1, CHUNK_BYTES // one_draw(problem).nbytes)
     return problem.max_draws() or min(LONGEST_CHUNK, 1 << int(math.log2(fitting)))
 
 
@@ -106,7 +68,7 @@ class Sample:
         return BudgetError(f"asked for the draw at index {index}, but the budget allows 0 to {self.n - 1}")
 
     def _allocate(self, length: int) -> Array:
-        example = self._problem._one_draw
+        example = one_draw(self._problem)
         return np.empty((length, self.reps, *example.shape[1:]), example.dtype)
 
     def _generate(self, whole: Array | None = None) -> Iterator[Array]:
@@ -140,40 +102,3 @@ def _flat_rows(index: Array, n: int, out: Array) -> bool:
         within &= (index[rep] >= 0) & (index[rep] < n)
         out[rep] = index[rep] * len(index) + rep
     return within
-
-
-class Random:
-    """A method's own randomness. Row r of every result comes from repetition r's stream."""
-
-    def __init__(self, seeds: Seeds) -> None:
-        self._generators = seeds.generators("method")
-        self._buffers = {kind: np.empty((len(seeds.reps), 0)) for kind in ("random", "standard_normal")}
-
-    def uniform(self, *shape: int) -> Array:
-        """Uniform on [0, 1), shaped (repetitions, *shape)."""
-        return self._take("random", shape)
-
-    def normal(self, *shape: int) -> Array:
-        """Standard normal, shaped (repetitions, *shape)."""
-        return self._take("standard_normal", shape)
-
-    def integers(self, high: int, *shape: int) -> Array:
-        """Uniform on 0 .. high − 1, shaped (repetitions, *shape)."""
-        uniform = self._take("random", shape).T
-        # Laid out so that one index for each repetition, which is what a step needs, is contiguous.
-        return np.asarray(np.multiply(uniform, high, out=np.empty(uniform.shape, np.int64), casting="unsafe").T)
-
-    def permutation(self, n: int) -> Array:
-        """An order of 0 .. n − 1 for each repetition."""
-        return np.array([generator.permutation(n) for generator in self._generators])
-
-    def _take(self, kind: str, shape: tuple[int, ...]) -> Array:
-        count, buffer = math.prod(shape), self._buffers[kind]
-        if count > (left := buffer.shape[1]):
-            refilled = np.empty((len(buffer), left + max(RANDOM_BUFFER, count - left)))
-            refilled[:, :left] = buffer
-            for generator, row in zip(self._generators, refilled, strict=True):
-                getattr(generator, kind)(out=row[left:])
-            buffer = refilled
-        self._buffers[kind] = buffer[:, count:]
-        return buffer[:, :count].reshape(len(buffer), *shape)

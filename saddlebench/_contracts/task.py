@@ -1,20 +1,17 @@
 """What a method is given: its draws, gradients on them, the domains and the constants."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair, floats
-from .._objectives.constants import Constants
+from .._objectives.constants import Constants, geometry_of
 from .._objectives.objective import Objective
-from .streams import Random, Sample, Seeds
-
-if TYPE_CHECKING:
-    from .problem import Problem
+from .problem import Problem
+from .seeds import Random, Seeds
+from .streams import Sample
 
 
 class Brief:
@@ -22,7 +19,7 @@ class Brief:
     `geometry` and the constants."""
 
     def __init__(self, problem: Problem, n: int) -> None:
-        self.n, self.X, self.Y, self.geometry = n, problem.X, problem.Y, problem._geometry
+        self.n, self.X, self.Y, self.geometry = n, problem.X, problem.Y, geometry_of(problem)
         self._problem = problem
 
     def constants(self, geometry: Geometry | None = None) -> Constants:

@@ -85,7 +85,8 @@ class Domain(ABC):
         """Only a domain with a simplex has one."""
         raise NotImplementedError
 
-    def _divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+    def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+        """Kullback-Leibler's on a simplex under "entropy", else half the squared distance."""
         return dot(point - origin, point - origin) / 2
 
     @property
@@ -94,14 +95,9 @@ class Domain(ABC):
         """For the kernels: a row (kind, start, stop) per part, and each coordinate's two bounds."""
 
     @abstractmethod
-    def _face(self, point: Array, gradient: Array) -> Pair:
+    def face(self, point: Array, gradient: Array) -> Pair:
         """At a minimiser: a basis of the active face's tangent space, and the curvature that the
         constraints add to each coordinate."""
-
-    @cached_property
-    def _on_simplex(self) -> Array:
-        parts = self._layout[0].astype(int)
-        return np.repeat(parts[:, 0] == steps.SIMPLEX, parts[:, 2] - parts[:, 1])
 
     def _single_layout(self, kind: int, lower: float | Array, upper: float | Array) -> Pair:
         # Unsigned indices spare the kernels a test for negative ones.
@@ -138,7 +134,7 @@ class Ball(Domain):
     def _layout(self) -> Pair:
         return self._single_layout(steps.BALL, -self.radius, self.radius)
 
-    def _face(self, point: Array, gradient: Array) -> Pair:
+    def face(self, point: Array, gradient: Array) -> Pair:
         if self.norm(point) < self.radius * (1 - SLACK):
             return np.eye(self.dim), np.zeros(self.dim)
         return _complement(point), np.full(self.dim, self.norm(gradient) / self.radius)
@@ -175,7 +171,7 @@ class Box(Domain):
     def _layout(self) -> Pair:
         return self._single_layout(steps.BOX, self.lower, self.upper)
 
-    def _face(self, point: Array, gradient: Array) -> Pair:
+    def face(self, point: Array, gradient: Array) -> Pair:
         slack = SLACK * (self.upper - self.lower)
         free = (point > self.lower + slack) & (point < self.upper - slack)
         return np.eye(self.dim)[:, free], np.zeros(self.dim)
@@ -214,7 +210,7 @@ class Simplex(Domain):
         return np.asarray(np.maximum(self.floor, weights * (room / heaviest).min(axis=-1, keepdims=True)))
 
     def size(self, geometry: Geometry | None = None) -> float:
-        return math.sqrt(2 * self._divergence(self.extreme(self.centre), self.centre, geometry))
+        return math.sqrt(2 * self.divergence(self.extreme(self.centre), self.centre, geometry))
 
     def norm(self, move: Array, geometry: Geometry | None = None) -> Array:
         return super().norm(move) if geometry == "euclidean" else np.asarray(abs(move).sum(axis=-1))
@@ -229,9 +225,9 @@ class Simplex(Domain):
         steps.entropic_step(point, gradient, size, self.floor or steps.SMALLEST_WEIGHT, out)
         return out
 
-    def _divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+    def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
         if geometry == "euclidean":
-            return super()._divergence(point, origin)
+            return super().divergence(point, origin)
         point, origin = np.maximum(point, steps.SMALLEST_WEIGHT), np.maximum(origin, steps.SMALLEST_WEIGHT)
         move = point - origin
         # log1p keeps the divergence of close points accurate; the solvers' step sizes rest on it.
@@ -242,7 +238,7 @@ class Simplex(Domain):
     def _layout(self) -> Pair:
         return self._single_layout(steps.SIMPLEX, self.floor, 1.0)
 
-    def _face(self, point: Array, gradient: Array) -> Pair:
+    def face(self, point: Array, gradient: Array) -> Pair:
         free = point > self.floor * (1 + SLACK) + 1e-12
         # Scaling by √p keeps an entropy's Hessian well conditioned in this basis.
         root = np.sqrt(point[free])
@@ -254,3 +250,9 @@ class Simplex(Domain):
 def _complement(vector: Array) -> Array:
     """An orthonormal basis, in columns, of the space orthogonal to `vector`."""
     return np.linalg.qr(vector[:, None], mode="complete")[0][:, 1:]
+
+
+def simplex_mask(domain: Domain) -> Array:
+    """Which coordinates are a simplex's."""
+    parts = domain._layout[0].astype(int)
+    return np.repeat(parts[:, 0] == steps.SIMPLEX, parts[:, 2] - parts[:, 1])

@@ -51,8 +51,8 @@ class Product(Domain):
     def _entropic_step(self, point: Array, gradient: Array, size: float) -> Array:
         return np.hstack([part.step(p, g, size) for part, (p, g) in self._split(point, gradient)])
 
-    def _divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
-        return np.asarray(sum(part._divergence(p, o, geometry) for part, (p, o) in self._split(point, origin)))
+    def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+        return np.asarray(sum(part.divergence(p, o, geometry) for part, (p, o) in self._split(point, origin)))
 
     @cached_property
     def _layout(self) -> Pair:
@@ -62,8 +62,8 @@ class Product(Domain):
         ]
         return np.vstack(rows), np.hstack([part._layout[1] for part in self.parts])
 
-    def _face(self, point: Array, gradient: Array) -> Pair:
-        faces = [part._face(p, g) for part, (p, g) in self._split(point, gradient)]
+    def face(self, point: Array, gradient: Array) -> Pair:
+        faces = [part.face(p, g) for part, (p, g) in self._split(point, gradient)]
         columns = [
             np.pad(basis, [(where.start, self.dim - where.stop), (0, 0)])
             for (basis, _), where in zip(faces, self._slices, strict=True)

@@ -2,7 +2,7 @@
 
 import math
 
-from .._objectives.constants import Constants
+from .._objectives.constants import Constants, draw_sigmas
 
 HOLDS, POPULATION, FAILS, UNKNOWN = "holds", "population only", "fails", "unknown"
 
@@ -17,7 +17,7 @@ ASSUMPTIONS = {
 
 def audit(constants: Constants) -> dict[str, str]:
     """For each assumption: holds (for every draw), population only, fails, or unknown (not declared)."""
-    draw_x, draw_y = constants._draw_sigmas
+    draw_x, draw_y = draw_sigmas(constants)
     draw_sigma, coupling = min(draw_x, draw_y), constants.coupling
     mean_coupling = coupling if constants.mean_coupling is None else constants.mean_coupling
     lipschitz = [constants.lipschitz_x, constants.lipschitz_y]

@@ -3,8 +3,10 @@
 import numpy as np
 
 from .._base.arrays import Array
-from .._contracts.problem import Problem
+from .._contracts.problem import Problem, population_of
+from .._geometry.domains import simplex_mask
 from .._geometry.product import Product
+from .._objectives.constants import own_constants
 
 DIFFERENCE = 1e-5
 
@@ -14,7 +16,7 @@ def limit_weights(problem: Problem, x: Array, y: Array) -> Array | None:
 
     None where F has no curvature along some direction that the active constraints leave free.
     """
-    population, constants = problem._population, problem.constants(problem._geometry)
+    population, constants = population_of(problem), own_constants(problem)
     gradient = population.gradient(x[None], y[None])
     jacobian = gradient_jacobian(problem, np.concatenate([x, y]))
     dim, whiteners = len(x), []
@@ -23,7 +25,7 @@ def limit_weights(problem: Problem, x: Array, y: Array) -> Array | None:
         (problem.Y, y, -gradient[1][0], -jacobian[dim:, dim:], constants.sigma_y, (dim, 0)),
     )
     for domain, point, slope, hessian, sigma, padding in sides:
-        basis, bend = domain._face(point, slope)
+        basis, bend = domain.face(point, slope)
         values, vectors = np.linalg.eigh(basis.T @ ((hessian + hessian.T) / 2 + np.diag(bend)) @ basis)
         # Without declared curvature, only what stands clear of the differences' own error counts.
         noise = 0.0 if sigma > 0 else 1e-9 * max(abs(jacobian).max(), abs(slope).max())
@@ -36,11 +38,11 @@ def limit_weights(problem: Problem, x: Array, y: Array) -> Array | None:
 
 def gradient_jacobian(problem: Problem, z: Array) -> Array:
     """Central differences of the population's gradient."""
-    on_simplex = Product(problem.X, problem.Y)._on_simplex
+    on_simplex = simplex_mask(Product(problem.X, problem.Y))
     # An entropy bends on the scale of the weight itself.
     widths = DIFFERENCE * np.where(on_simplex, np.maximum(z, 1e-12), np.maximum(abs(z), 1.0))
     above, below = (
-        np.hstack(problem._population.gradient(*np.hsplit(z + sign * np.diag(widths), [problem.X.dim])))
+        np.hstack(population_of(problem).gradient(*np.hsplit(z + sign * np.diag(widths), [problem.X.dim])))
         for sign in (1, -1)
     )
     return np.asarray((above - below) / (2 * widths[:, None]))

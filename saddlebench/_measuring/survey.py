@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from .._base.values import plain
-from .._contracts.problem import Problem
+from .._contracts.problem import Problem, one_draw, population_of
+from .._objectives.constants import geometry_of, own_constants
 from .audit import audit
 from .limit import limit_weights
 from .risks import measure
@@ -12,12 +13,12 @@ from .risks import measure
 
 def survey(problem: Problem) -> dict[str, Any]:
     """The saddle point, the limit, the constants and the audit, as JSON values."""
-    population = problem._population
+    population = population_of(problem)
     x, y = population.saddle()
     value = float(population.value(x, y)[0])
     at_saddle = measure(population, value, x, y)
     weights = limit_weights(problem, x[0], y[0])
-    constants = problem.constants(problem._geometry)
+    constants = own_constants(problem)
     own = {
         "value": value,
         "x": x[0],
@@ -27,9 +28,9 @@ def survey(problem: Problem) -> dict[str, Any]:
         "limit_weights": weights,
         "estimated_from": population._estimated_from,
         "domains": [repr(problem.X), repr(problem.Y)],
-        "geometry": problem._geometry,
+        "geometry": geometry_of(problem),
         "constants": asdict(constants),
         "assumptions": audit(constants),
-        "draw_bytes": problem._one_draw.nbytes,
+        "draw_bytes": one_draw(problem).nbytes,
     }
     return dict(plain({**problem.facts(), **problem.interpret(x[0], y[0], value), **own}))

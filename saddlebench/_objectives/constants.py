@@ -1,6 +1,10 @@
 """What a problem declares about itself, for step sizes and for the audit of assumptions."""
 
 from dataclasses import dataclass
+from typing import Protocol
+
+from .._base.arrays import Geometry
+from .._geometry.domains import Domain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +42,31 @@ class Constants:
         """σ = min(σ_x, σ_y)."""
         return min(self.sigma_x, self.sigma_y)
 
+
+class Setting(Protocol):
+    """The part of a problem that an objective needs."""
+
     @property
-    def _draw_sigmas(self) -> tuple[float, float]:
-        return (
-            self.sigma_x if self.draw_sigma_x is None else self.draw_sigma_x,
-            self.sigma_y if self.draw_sigma_y is None else self.draw_sigma_y,
-        )
+    def X(self) -> Domain: ...
+
+    @property
+    def Y(self) -> Domain: ...
+
+    def constants(self, geometry: Geometry) -> Constants: ...
+
+
+def geometry_of(problem: Setting) -> Geometry:
+    return "entropy" if "entropy" in (problem.X.geometry, problem.Y.geometry) else "euclidean"
+
+
+def own_constants(problem: Setting) -> Constants:
+    """The constants in the domains' own geometry."""
+    return problem.constants(geometry_of(problem))
+
+
+def draw_sigmas(constants: Constants) -> tuple[float, float]:
+    """One draw's curvature in x and in y."""
+    return (
+        constants.sigma_x if constants.draw_sigma_x is None else constants.draw_sigma_x,
+        constants.sigma_y if constants.draw_sigma_y is None else constants.draw_sigma_y,
+    )

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from .._base.arrays import Array, Pair
 from . import solvers
-
-if TYPE_CHECKING:
-    from .._contracts.problem import Problem
+from .constants import Setting, draw_sigmas, own_constants
 
 
 class Objective(ABC):
@@ -29,7 +27,7 @@ class Objective(ABC):
     # The number of draws that stand in for a population known only by sampling.
     _estimated_from: int | None = None
 
-    def __init__(self, problem: Problem, count: int | None = None) -> None:
+    def __init__(self, problem: Setting, count: int | None = None) -> None:
         """`count` is the number of empirical problems; leave it out for the population."""
         self.X, self.Y = problem.X, problem.Y
         self._problem, self._count = problem, count
@@ -69,9 +67,9 @@ class Objective(ABC):
     @property
     def _sigmas(self) -> tuple[float, float]:
         """The curvature that a certificate may rely on. A sample is only sure to have one draw's."""
-        constants = self._problem.constants(self._problem._geometry)
+        constants = own_constants(self._problem)
         exact = self._count is None and self._estimated_from is None
-        return (constants.sigma_x, constants.sigma_y) if exact else constants._draw_sigmas
+        return (constants.sigma_x, constants.sigma_y) if exact else draw_sigmas(constants)
 
     def _best_against_all(self, x: Array, y: Array) -> Pair:
         """The one x' and the one y' that do best against all the rows on average."""

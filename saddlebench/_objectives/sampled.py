@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from .._base.arrays import Array, Pair
-from .._contracts.streams import Purpose, draw_sample
+from .constants import Setting, own_constants
 from .objective import Objective
-
-if TYPE_CHECKING:
-    from .._contracts.problem import Problem
 
 SLAB_BYTES = 1 << 19
 # The spread of a few thousand draws is known well enough for an error bar.
@@ -20,28 +17,36 @@ SPREAD_DRAWS = 2000
 STANDARD_ERRORS = 4
 
 
+class Losses(Setting, Protocol):
+    def loss(self, x: Array, y: Array, draws: Array) -> Array: ...
+
+    def gradient(self, x: Array, y: Array, draws: Array) -> Pair: ...
+
+
 class SampledObjective(Objective):
     """`draws` is shaped (draws, problems, ...); a population has one column for all points."""
 
-    def __init__(self, problem: Problem, draws: Array, weights: Array, count: int | None) -> None:
+    _problem: Losses
+
+    def __init__(self, problem: Losses, draws: Array, weights: Array, count: int | None) -> None:
         super().__init__(problem, count)
         self._draws, self._weights = draws, weights
 
     @classmethod
-    def of_samples(cls, problem: Problem, draws: Array) -> SampledObjective:
+    def of_samples(cls, problem: Losses, draws: Array) -> SampledObjective:
         return cls(problem, draws, np.full(len(draws), 1 / len(draws)), draws.shape[1])
 
     @classmethod
-    def of_population(cls, problem: Problem) -> SampledObjective:
-        if (support := problem.support()) is not None:
-            draws, weights = map(np.asarray, support)
-            if weights.shape != draws.shape[:1] or weights.min() < 0 or abs(weights.sum() - 1) > 1e-9:
-                raise ValueError("support() must give one probability for each draw, summing to 1")
-            return cls(problem, draws[:, None], weights, None)
-        size = problem.population_size
-        population = cls(
-            problem, draw_sample(problem, size, Purpose.POPULATION)[:, None], np.full(size, 1 / size), None
-        )
+    def of_support(cls, problem: Losses, draws: Array, weights: Array) -> SampledObjective:
+        if weights.shape != draws.shape[:1] or weights.min() < 0 or abs(weights.sum() - 1) > 1e-9:
+            raise ValueError("support() must give one probability for each draw, summing to 1")
+        return cls(problem, draws[:, None], weights, None)
+
+    @classmethod
+    def standing_in(cls, problem: Losses, draws: Array) -> SampledObjective:
+        """A population that is known only by these draws."""
+        size = len(draws)
+        population = cls(problem, draws[:, None], np.full(size, 1 / size), None)
         # Far below the sampling error, which is of order 1/M, and it saves passes over the M draws.
         population._estimated_from, population._tolerance = size, 1e-9
         return population
@@ -92,7 +97,7 @@ class SampledObjective(Objective):
         if self._estimated_from is None:
             return errors
         draws, problem = self._draws[:SPREAD_DRAWS, 0], self._problem
-        constants = problem.constants(problem._geometry)
+        constants = own_constants(problem)
         width = STANDARD_ERRORS / np.sqrt(self._estimated_from)
         for row in range(len(x)):
             upper = np.tile(x[row], (len(draws), 1)), np.tile(best_y[row], (len(draws), 1)), draws

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base.arrays import Array, Pair, dot
 from .._base.errors import SolverError
-from .._geometry.domains import Domain
+from .._geometry.domains import Domain, simplex_mask
 from .._geometry.product import Product
 
 MAX_ITERATIONS = 5000
@@ -20,7 +20,7 @@ def suboptimality(domain: Domain, point: Array, gradient: Array, sigma: float) -
     if sigma <= 0:
         return linear
     lowest = domain.step(point, gradient, 1 / sigma)
-    return np.asarray(np.minimum(linear, dot(gradient, point - lowest) - sigma * domain._divergence(lowest, point)))
+    return np.asarray(np.minimum(linear, dot(gradient, point - lowest) - sigma * domain.divergence(lowest, point)))
 
 
 def minimise(evaluate: Callable[[Array], Pair], domain: Domain, count: int, sigma: float, tolerance: float) -> Array:
@@ -45,7 +45,7 @@ def minimise(evaluate: Callable[[Array], Pair], domain: Domain, count: int, sigm
         promised = 1e-4 * dot(gradient, trial - point)
         accepted = unsolved & (trial_value <= recent.max(axis=0) + promised + 1e-14 * scale)
         bend = dot(trial_gradient - gradient, trial - point)
-        distance = domain._divergence(trial, point) + domain._divergence(point, trial)
+        distance = domain.divergence(trial, point) + domain.divergence(point, trial)
         spectral = np.minimum(_ratio(distance, bend), 1e3 * size)
         size = np.clip(np.where(accepted, spectral, np.minimum(spectral, size / 2)), 1e-30, 1e30)
         point, gradient = _choose(accepted, trial, point), _choose(accepted, trial_gradient, gradient)
@@ -90,12 +90,12 @@ def saddle(
             break
         ahead = domain.step(z, at_w, size)
         # Mirror-prox's own condition on the step, with room to spare.
-        allowed = 0.7 * (domain._divergence(w, z) + domain._divergence(ahead, w))
+        allowed = 0.7 * (domain.divergence(w, z) + domain.divergence(ahead, w))
         stable = size * dot(at_w - at_z, w - ahead) <= allowed + 1e-28
         size = np.where(stable, size, size / 2)
         mixed = domain.project(mixer.next(z, ahead, stable))
         # An entropic step cannot regrow a weight that extrapolation has cut to nothing.
-        z = _choose(np.asarray((mixed >= ahead / 10)[:, domain._on_simplex].all(axis=1)), mixed, mixer.fallback)
+        z = _choose(np.asarray((mixed >= ahead / 10)[:, simplex_mask(domain)].all(axis=1)), mixed, mixer.fallback)
         at_z = field(z)
     raise _uncertified("saddle point", best_bound)
 

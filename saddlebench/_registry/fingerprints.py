@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.sources import digest_files, digest_module, edited_since_import
 from .._base.values import checksum
-from .._contracts.plugin import Plugin
+from .._contracts.plugin import Plugin, file_digests
 
 # Those whose arithmetic, random streams, parsers or bundled data reach a result.
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "pandas", "pyarrow")
@@ -87,8 +87,8 @@ class Fingerprints:
     def _of_value(self, value: Any, owner: Plugin) -> str:
         if value is None or isinstance(value, str | int | float):
             return repr(value)
-        if isinstance(value, Path) and value in owner._file_digests:
-            return value.suffix + owner._file_digests[value]
+        if isinstance(value, Path) and value in file_digests(owner):
+            return value.suffix + file_digests(owner)[value]
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return checksum(str(value.dtype), str(value.shape), value.tobytes())
         if isinstance(value, Plugin):

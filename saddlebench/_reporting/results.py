@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import copy
 from abc import abstractmethod
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._base.arrays import Pair
-from .._base.errors import InputError, unknown
+from .._base.errors import InputError, explain, unknown
 from .._contracts.plugin import Plugin
 from .._statistics.summary import summarise
 from .._store.reading import repetitions_of
@@ -24,14 +25,12 @@ from .data import flat_rows
 if TYPE_CHECKING:
     import pandas
 
-    from .._registry.registry import Registry
-
 
 class Results:
     """What `run` and `load` return. It is complete in itself: it needs no store, plugin or data file."""
 
-    def __init__(self, store: Store, run: Run, registry: Registry | None = None) -> None:
-        self._run, self._registry = run, registry
+    def __init__(self, store: Store, run: Run, find_format: Callable[[str], Format]) -> None:
+        self._run, self._find_format = run, find_format
         self._repetitions = [repetitions_of(store, run, cell) for cell in run.cells]
 
     def __str__(self) -> str:
@@ -101,7 +100,16 @@ class Results:
 
     def report(self, format: str = "table", path: str | Path | None = None) -> str:
         """The report as text. With `path` it is also written there; md and tex then get their figures."""
-        return formats.render(self, format, None if path is None else Path(path))
+        return formats.render(
+            self._summary, format, None if path is None else Path(path), partial(self._by_plugin, format)
+        )
+
+    def _by_plugin(self, name: str) -> str:
+        renderer = self._find_format(name)
+        try:
+            return str(renderer.render(self))
+        except Exception as error:
+            raise InputError(f"The format {name} failed: {explain(error)}") from None
 
 
 class Format(Plugin):

@@ -10,7 +10,7 @@ from .._base.values import checksum
 from .._contracts.method import Method
 from .._contracts.metric import Metric
 from .._contracts.problem import Problem
-from .._contracts.streams import Purpose, Seeds
+from .._contracts.seeds import Purpose, Seeds
 from .._registry.fingerprints import Fingerprints
 from .._store.entry import Entry
 from .._store.repetitions import Repetitions, failed

@@ -7,7 +7,7 @@ from .._base.errors import explain
 from .._base.values import checksum, plain
 from .._contracts.method import Method
 from .._contracts.metric import Metric
-from .._contracts.streams import Purpose
+from .._contracts.seeds import Purpose
 from .._contracts.task import Brief
 from .._registry.fingerprints import Fingerprints
 from .._store.record import Cell, TuningRecord

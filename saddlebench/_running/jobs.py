@@ -12,8 +12,8 @@ from .._base.errors import explain
 from .._compile.kernel import start_up
 from .._contracts.method import Method
 from .._contracts.metric import Metric
-from .._contracts.problem import Problem
-from .._contracts.streams import Seeds
+from .._contracts.problem import Problem, population_of
+from .._contracts.seeds import Seeds
 from .._contracts.task import Task, Unbatched
 from .._measuring import risks
 from .._measuring.survey import survey
@@ -67,7 +67,7 @@ def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value
     arrays = {"reps": reps[good]}
     if good.any():
         x, y = x[good], y[good]
-        measured = risks.measure(problem._population, value, x, y)
+        measured = risks.measure(population_of(problem), value, x, y)
         arrays |= {
             "x": x,
             "y": y,
@@ -82,7 +82,7 @@ def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value
 
 def terms_job(problem: Problem, metrics: Sequence[Metric], x: Array, y: Array) -> Entry:
     """What is computed from a cell's points afterwards: the terms of the weak risk, and plugins' metrics."""
-    arrays, warnings = {"weak": risks.weak_terms(problem._population, x, y)}, []
+    arrays, warnings = {"weak": risks.weak_terms(population_of(problem), x, y)}, []
     for metric in metrics:
         try:
             if (values := metric.measure(problem, x.copy(), y.copy())) is not None:

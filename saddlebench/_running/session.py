@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import InputError
-from .._registry.configure import configure
+from .._registry.configure import configure, find_format
 from .._registry.registry import Registry
 from .._reporting.results import Results
 from .._store.store import Store
@@ -52,7 +53,7 @@ def execute(order: Order, registry: Registry, observer: Observer) -> Results:
     metrics = {c.plugin.name: c.plugin for each in wanted for c in configure(registry, "metric", each)}
     with Store(order.store, create=True) as store, closing(_pool(order, observer)) as pool:
         Engine(plan, store, pool, list(metrics.values()), observer, order.fresh).execute(order.retune)
-        return Results(store, plan.run, registry)
+        return Results(store, plan.run, partial(find_format, registry))
 
 
 def _pool(order: Order, observer: Observer) -> Pool:
