@@ -1,22 +1,19 @@
 """AUC maximisation with a linear scorer (Pirau, section 4.2)."""
 
-import difflib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field
 
-from saddlebench import Array, Ball, Box, Constants, Geometry, InputError, Objective, Problem, Product, read_dataset
+from saddlebench import Array, Ball, Box, Constants, Geometry, Objective, Product
 
-from . import _auc_data
-from ._auc_data import Rows
+from ._auc_data import Rows, largest_norm
 from ._auc_gradient import RowGradient
 from ._auc_objective import AucObjective, class_means, fold
+from ._data_problem import DataProblem
 from ._trust_region import dot
 
 
@@ -28,10 +25,9 @@ class _Data:
     kappa: float
     centres: Array
     gradient: RowGradient
-    facts: dict[str, Any]
 
 
-class Auc(Problem):
+class Auc(DataProblem):
     """The square-loss surrogate of AUC, with x = (w, a, b) and y = α, plus β‖w‖².
 
     The population is uniform on the training rows, so risks are exact. σ_y is 2p(1 − p), not O(β) as the
@@ -40,83 +36,19 @@ class Auc(Problem):
 
     name = "auc"
 
-    data: Literal["breast_cancer", "digits", "iris", "wine", "gaussian"] | Path = Field(
-        "breast_cancer", description="a file, a scikit-learn data set, or gaussian"
-    )
     beta: float = Field(0.1, ge=0, description="regularisation β")
     radius: float = Field(5.0, gt=0, description="‖w‖ ≤ radius")
-    scale: Literal["standard", "none"] = Field("standard", description="z-scores over the largest row norm")
-    test: float | Path | None = Field(None, union_mode="left_to_right", description="a fraction or a file")
-    split: int = Field(0, ge=0, description="seed of the stratified test fraction")
-    draw: Literal["replace", "rows"] = Field("replace", description="rows: each training row once; no risks")
-    label: str | None = Field(None, description="the label column, by name or number")
-    positive: str | None = Field(None, description="the positive class")
-    drop: list[str] = Field([], description="columns to leave out")
-    categorical: list[str] = Field([], description="columns to one-hot encode even if they hold numbers")
-    header: bool | None = Field(None, description="whether the first row holds names, if that is misjudged")
-
-    @field_validator("data", mode="before")
-    @classmethod
-    def _suggest_data_set(cls, value: Any, info: ValidationInfo) -> Any:
-        names = (*_auc_data.BUNDLED, "gaussian")
-        if value not in names and not Path((info.context or {}).get("folder", ""), str(value)).exists():
-            for nearest in difflib.get_close_matches(str(value), names, n=1, cutoff=0.7):
-                raise ValueError(f"there is no such file or data set; did you mean '{nearest}'?")
-        return value
 
     @cached_property
     def _data(self) -> _Data:
-        if isinstance(self.test, float) and not 0 < self.test < 1:
-            raise InputError(f"test={self.test:g} must be a fraction between 0 and 1, or a file.")
-        if self.draw == "rows" and self.test is None:
-            raise InputError("draw=rows reports test AUC alone, so it needs test=FRACTION or test=FILE.")
-        if "split" in self.model_fields_set and not isinstance(self.test, float):
-            raise InputError("split seeds the choice of test rows, so it needs test=FRACTION.")
-        test_file = self.test if isinstance(self.test, Path) else None
-        if isinstance(self.data, Path):
-            data = read_dataset(
-                self.data,
-                test=test_file,
-                label=self.label,
-                positive=self.positive,
-                drop=self.drop,
-                categorical=self.categorical,
-                header=self.header,
-            )
-        elif test_file or {"label", "drop", "categorical", "header"} & self.model_fields_set:
-            raise InputError(f"{self.data} is no file, so it takes no column options and no test file.")
-        elif self.data == "gaussian" and self.positive not in (None, "1"):
-            raise InputError("gaussian has the positive class 1; leave out positive.")
-        else:
-            data = _auc_data.gaussian() if self.data == "gaussian" else _auc_data.bundled(self.data, self.positive)
-        is_test = (
-            _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
-        )
-        train, test = _auc_data.prepare(data, is_test, self.scale == "standard")
-        p, kappa = float(train.positive.mean()), _auc_data.largest_norm(train.features)
-        gradient = RowGradient(train, self.beta)
-        return _Data(train, test, p, kappa, class_means(train), gradient, _auc_data.facts(data, is_test))
+        train = self._rows.train
+        p, kappa = float(train.positive.mean()), largest_norm(train.features)
+        return _Data(train, self._rows.test, p, kappa, class_means(train), RowGradient(train, self.beta))
 
     def domains(self) -> tuple[Product, Box]:
         reach = self.radius * self._data.kappa
         weights = Ball(self._data.train.features.shape[1], self.radius)
         return Product(weights, Box([-reach] * 2, [reach] * 2)), Box([-2 * reach], [2 * reach])
-
-    def sample(self, rng: np.random.Generator, size: int) -> Array:
-        rows = len(self._data.train.positive)
-        return rng.permutation(rows)[:size] if self.draw == "rows" else rng.integers(rows, size=size)
-
-    def max_draws(self) -> int | None:
-        return len(self._data.train.positive) if self.draw == "rows" else None
-
-    def support(self) -> tuple[Array, Array]:
-        rows = len(self._data.train.positive)
-        return np.arange(rows), np.full(rows, 1 / rows)
-
-    def observe(self, draws: Array) -> Array:
-        """Rows of features, each followed by its label, +1 or −1."""
-        train = self._data.train
-        return np.column_stack([train.features[draws], np.where(train.positive[draws], 1.0, -1.0)])
 
     def loss(self, x: Array, y: Array, draws: Array) -> Array:
         p, train = self._data.p, self._data.train
@@ -171,6 +103,3 @@ class Auc(Problem):
     def metrics(self, x: Array, y: Array) -> dict[str, Array]:
         scored = {"auc": self._data.train if self.draw == "replace" else None, "test_auc": self._data.test}
         return {name: rows.auc(x[:, :-2]) for name, rows in scored.items() if rows}
-
-    def facts(self) -> dict[str, Any]:
-        return self._data.facts

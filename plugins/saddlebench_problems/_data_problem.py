@@ -1,0 +1,98 @@
+"""What the problems on labelled rows share: the options that name the data, and a draw as a row's number."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator
+
+from saddlebench import Array, InputError, Problem, read_dataset
+
+from . import _auc_data
+from ._auc_data import Rows
+
+
+@dataclass(frozen=True)
+class Prepared:
+    train: Rows
+    test: Rows | None
+    facts: dict[str, Any]
+
+
+class DataProblem(Problem):
+    """A problem whose population is uniform on `_rows.train`."""
+
+    data: Literal["breast_cancer", "digits", "iris", "wine", "gaussian"] | Path = Field(
+        "breast_cancer", description="a file, a scikit-learn data set, or gaussian"
+    )
+    scale: Literal["standard", "none"] = Field("standard", description="z-scores over the largest row norm")
+    test: float | Path | None = Field(None, union_mode="left_to_right", description="a fraction or a file")
+    split: int = Field(0, ge=0, description="seed of the stratified test fraction")
+    draw: Literal["replace", "rows"] = Field("replace", description="rows: each training row once; no risks")
+    label: str | None = Field(None, description="the label column, by name or number")
+    positive: str | None = Field(None, description="the positive class")
+    drop: list[str] = Field([], description="columns to leave out")
+    categorical: list[str] = Field([], description="columns to one-hot encode even if they hold numbers")
+    header: bool | None = Field(None, description="whether the first row holds names, if that is misjudged")
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _suggest_data_set(cls, value: Any, info: ValidationInfo) -> Any:
+        names = (*_auc_data.BUNDLED, "gaussian")
+        if value not in names and not Path((info.context or {}).get("folder", ""), str(value)).exists():
+            for nearest in difflib.get_close_matches(str(value), names, n=1, cutoff=0.7):
+                raise ValueError(f"there is no such file or data set; did you mean '{nearest}'?")
+        return value
+
+    @cached_property
+    def _rows(self) -> Prepared:
+        if isinstance(self.test, float) and not 0 < self.test < 1:
+            raise InputError(f"test={self.test:g} must be a fraction between 0 and 1, or a file.")
+        if self.draw == "rows" and self.test is None:
+            raise InputError("draw=rows reports test AUC alone, so it needs test=FRACTION or test=FILE.")
+        if "split" in self.model_fields_set and not isinstance(self.test, float):
+            raise InputError("split seeds the choice of test rows, so it needs test=FRACTION.")
+        test_file = self.test if isinstance(self.test, Path) else None
+        if isinstance(self.data, Path):
+            data = read_dataset(
+                self.data,
+                test=test_file,
+                label=self.label,
+                positive=self.positive,
+                drop=self.drop,
+                categorical=self.categorical,
+                header=self.header,
+            )
+        elif test_file or {"label", "drop", "categorical", "header"} & self.model_fields_set:
+            raise InputError(f"{self.data} is no file, so it takes no column options and no test file.")
+        elif self.data == "gaussian" and self.positive not in (None, "1"):
+            raise InputError("gaussian has the positive class 1; leave out positive.")
+        else:
+            data = _auc_data.gaussian() if self.data == "gaussian" else _auc_data.bundled(self.data, self.positive)
+        is_test = (
+            _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
+        )
+        train, test = _auc_data.prepare(data, is_test, self.scale == "standard")
+        return Prepared(train, test, _auc_data.facts(data, is_test))
+
+    def sample(self, rng: np.random.Generator, size: int) -> Array:
+        rows = len(self._rows.train.positive)
+        return rng.permutation(rows)[:size] if self.draw == "rows" else rng.integers(rows, size=size)
+
+    def max_draws(self) -> int | None:
+        return len(self._rows.train.positive) if self.draw == "rows" else None
+
+    def support(self) -> tuple[Array, Array]:
+        rows = len(self._rows.train.positive)
+        return np.arange(rows), np.full(rows, 1 / rows)
+
+    def observe(self, draws: Array) -> Array:
+        """Rows of features, each followed by its label, +1 or −1."""
+        train = self._rows.train
+        return np.column_stack([train.features[draws], np.where(train.positive[draws], 1.0, -1.0)])
+
+    def facts(self) -> dict[str, Any]:
+        return self._rows.facts

@@ -1,0 +1,84 @@
+"""What a game on a payoff table needs besides its mathematics: the table, its noise, and its reading for people."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from saddlebench import Array, InputError, Payoff, Problem, read_payoff
+
+
+class PayoffProblem(Problem):
+    """`_observed` is a stack of the row player's losses, random or from a file, and `_mean` is its mean."""
+
+    d: int = Field(10, ge=2, le=1000, description="without payoff: strategies a player, for a random A in ±0.5")
+    instance: int = Field(0, ge=0, description="without payoff: seed of the random A")
+    payoff: Path | None = Field(None, description="a file with A, or with a stack of observed matrices")
+    rows: Literal["min", "max"] | None = Field(None, description="the row player's aim: min, or max for .nfg")
+    noise: Literal["uniform", "winloss", "student"] = Field("uniform", description="the noise on each entry")
+    noise_scale: float = Field(0.5, ge=0, description="s of U[−s, s]; student noise has the same variance")
+    noise_df: float = Field(3.0, gt=2, description="degrees of freedom of student noise")
+
+    @cached_property
+    def _file(self) -> Payoff | None:
+        if self.payoff is None:
+            return None
+        if given := sorted({"d", "instance"} & self.model_fields_set):
+            raise InputError(f"{given[0]} sets a random game; leave it out when you give payoff.")
+        file = read_payoff(self.payoff)
+        if file.row_maximises and self.rows == "min":
+            raise InputError(f"{self.payoff}: players in an .nfg file maximise; leave out rows=min.")
+        if len(file.matrices) > 1 and {"noise", "noise_scale", "noise_df"} & self.model_fields_set:
+            raise InputError(f"{self.payoff}: a stack of matrices brings its own noise; leave out the noise options.")
+        return file
+
+    @cached_property
+    def _sign(self) -> float:
+        """−1 turns a maximising row player's payoffs into the losses that x minimises."""
+        return -1.0 if self.rows == "max" or (self._file and self._file.row_maximises) else 1.0
+
+    @cached_property
+    def _observed(self) -> Array:
+        if self._file:
+            return self._sign * self._file.matrices
+        return self._sign * np.random.default_rng(self.instance).uniform(-0.5, 0.5, (1, self.d, self.d))
+
+    @cached_property
+    def _mean(self) -> Array:
+        return np.asarray(self._observed.mean(axis=0))
+
+    @cached_property
+    def _noise(self) -> str:
+        return "stack" if len(self._observed) > 1 else self.noise
+
+    @abstractmethod
+    def _is_regularised(self) -> bool:
+        """Whether the saddle point differs from the table's Nash equilibrium."""
+
+    def facts(self) -> dict[str, Any]:
+        if self._file is None:
+            return {}
+        (rows, columns), count = self._mean.shape, len(self._observed)
+        noise = f"{count} observed matrices" if count > 1 else f"{self.noise} noise"
+        aim = "maximises" if self._sign < 0 else "minimises (give rows=max if the table holds its gains)"
+        summary = f"Read a {rows} × {columns} game with {noise}. The row player {aim}."
+        return {"summary": f"{summary} {self._file.note}".rstrip()}
+
+    def interpret(self, x: Array, y: Array, value: float) -> dict[str, Any]:
+        if self._file is None:
+            return {}
+        payoff = float(self._sign * (x @ self._mean @ y))
+        shown = round(payoff, 10 - math.floor(math.log10(abs(self._mean).max() or 1))) + 0.0
+        sentence = f"The row player {'gets' if self._sign < 0 else 'pays'} {shown:.8g} at the equilibrium."
+        if self._is_regularised():
+            sentence += " It is the regularised game's; give lam=0 for the Nash equilibrium of the table."
+        return {
+            "x_names": self._file.row_names,
+            "y_names": self._file.column_names,
+            "row_player_gets": payoff if self._sign < 0 else -payoff,
+            "interpretation": sentence,
+        }
