@@ -1,14 +1,24 @@
-"""Numba kernels that compile on first use and are cached under a digest of their sources."""
+"""Numba kernels that compile on first use and are cached under a digest of all that they read."""
 
+import operator
+import sys
 import time
-import types
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from operator import attrgetter
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
-from .._base.sources import digest_module
+import numpy as np
+
+from .._base.libraries import library_of
+from .._base.reach import Reach, Unknowable
+from .._base.sources import digest_file
+
+# Numba copies an array up to this size into the code, and reads a larger, contiguous one where it lies.
+FROZEN_BYTES = 10**6
 
 
 class StartUp:
@@ -18,15 +28,20 @@ class StartUp:
         self.seconds = 0.0
         # Told None when a start-up begins, and its length when it ends.
         self.listener: Callable[[float | None], None] = lambda seconds: None
+        self._running = False
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """One inside another counts once."""
+        if self._running:
+            yield
+            return
         self.listener(None)
-        started = time.perf_counter()
+        self._running, started = True, time.perf_counter()
         try:
             yield
         finally:
-            seconds = time.perf_counter() - started
+            self._running, seconds = False, time.perf_counter() - started
             self.seconds += seconds
             self.listener(seconds)
 
@@ -35,38 +50,34 @@ start_up = StartUp()
 
 
 class Kernel:
-    """A function that Numba compiles when it is first called."""
+    """A function that Numba compiles when it is first called, and again when a value that it reads has changed.
 
-    # Python looks __call__ up on the class, so this reaches the dispatcher with no Python frame between.
-    __call__: Any = property(attrgetter("_call"))
+    `options` go to `numba.njit`.
+    """
 
-    def __init__(self, function: Callable[..., Any], reorder: bool) -> None:
-        self._function = function
-        self._reorder = reorder
-        self._call: Callable[..., Any] = self._first_call
+    def __init__(self, function: Callable[..., Any], reorder: bool, **options: Any) -> None:
+        # Numba looks for these two names when it inlines.
+        self.py_func: Any = function
+        # Never "nnan" or "ninf": a diverged repetition must stay visible.
+        flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"}
+        self.targetoptions = {"fastmath": flags, "error_model": "numpy", **options}
+        self._reorder, self._options = reorder, options
+        self._inputs: _Inputs | None = None
+        self._compiled: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel, (self._function, self._reorder)
+        # The function comes as state, since it may refer to its own kernel.
+        return Kernel, (None, self._reorder), {**vars(self), "_inputs": None, "_compiled": None}
 
-    def _first_call(self, *arguments: Any) -> Any:
-        with start_up.running():
-            result = self._dispatcher(*arguments)
-        self._call = self._dispatcher
-        return result
-
-    @cached_property
+    @property
     def _dispatcher(self) -> Any:
-        import numba
+        if self._inputs is None or not self._inputs.unchanged():
+            with start_up.running():
+                self._inputs, self._compiled = _find_dispatcher(self)
+        return self._compiled
 
-        source = self._function
-        digest = digest_module(source.__module__)
-        # Numba's cache watches the function's own file only. It files code under the qualified name,
-        # so a digest in that name makes an edited helper in another file a miss.
-        function = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
-        function.__qualname__ = f"{source.__name__}_{(digest or '')[:16]}"
-        # Never "nnan" or "ninf": a diverged repetition must stay visible.
-        flags = {"contract", "reassoc", "nsz"} if self._reorder else {"contract"}
-        return numba.njit(function, cache=digest is not None, fastmath=flags, error_model="numpy")
+    # Python looks __call__ up on the class, so the arguments go straight to the dispatcher.
+    __call__: Any = _dispatcher
 
     @property
     def _numba_type_(self) -> Any:
@@ -75,8 +86,98 @@ class Kernel:
 
 
 def kernel(*, reorder: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Decorator: compile with Numba on first use, and again when the module or a helper of it is edited.
+    """Decorator: compile with Numba on first use, and again when its code, a helper or a value that it reads changes.
 
     `reorder` lets sums be taken in any order, which vectorises them.
     """
     return lambda function: Kernel(function, reorder)
+
+
+class _Inputs(Reach):
+    """What Numba freezes into a kernel's code, with a quick way to see that it is still the same."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.comparable = True
+        self._variables: list[Callable[[], Any]] = []
+        self._values: list[Any] = []
+        self._arrays: list[tuple[Any, bytes]] = []
+
+    def unchanged(self) -> bool:
+        same = all(map(operator.is_, map(operator.call, self._variables), self._values))
+        return same and (not self._arrays or all(array.tobytes() == content for array, content in self._arrays))
+
+    def watch_too(self, other: "_Inputs") -> None:
+        self._variables += other._variables
+        self._values += other._values
+        self._arrays += other._arrays
+
+    def read(self, fetch: Callable[[], Any]) -> Any:
+        value = fetch()
+        if not (isinstance(value, ModuleType) and library_of(value.__name__)):
+            self._variables.append(fetch)
+            self._values.append(value)
+        return value
+
+    def visit(self, value: Any) -> None:
+        if isinstance(value, np.ndarray) and (value.nbytes <= FROZEN_BYTES or not value.flags.forc):
+            self._arrays.append((value, value.tobytes()))
+        # The walk goes on past what it cannot compare, so that every variable is watched.
+        try:
+            super().visit(value)
+        except Unknowable:
+            self.add(uuid.uuid4().hex)
+            self.comparable = False
+
+    def follow(self, value: Any, attributes: Iterable[str]) -> None:
+        attributes = list(attributes)
+        if isinstance(value, ModuleType) and attributes and not library_of(value.__name__):
+            self.follow(self.read(partial(getattr, value, attributes[0], None)), attributes[1:])
+        else:
+            self.add(value)
+
+    def function(self, function: FunctionType) -> None:
+        from numba.core.typing.templates import builtin_registry
+
+        super().function(function)
+        # What `numba.extending` attaches to a function or a type is not reached through any name.
+        for target, kind in builtin_registry.globals:
+            if target is function:
+                self.add(*(getattr(each, "_overload_func", None) for each in getattr(kind, "templates", ())))
+        with suppress(OSError):
+            self.add(digest_file(Path(function.__code__.co_filename)))
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return (value.py_func, value.targetoptions) if isinstance(value, Kernel) else super().parts(value)
+
+
+# By digest. Every job unpickles its kernels anew, and they need not be loaded again.
+_dispatchers: dict[str, tuple[_Inputs, Any]] = {}
+
+
+def _find_dispatcher(kernel: Kernel) -> tuple[_Inputs, Any]:
+    import numba
+
+    from .cache import DiskCache
+
+    source, inputs = kernel.py_func, _Inputs()
+    # Loading cached code imports its module, which a worker may not have.
+    at_home = getattr(sys.modules.get(source.__module__), "__dict__", None) is source.__globals__
+    module = source.__module__ if at_home else __name__
+    digest = inputs.digest(kernel, module, np.__version__)
+    if digest in _dispatchers and _dispatchers[digest][0].unchanged():
+        # A further signature would be compiled from the earlier function.
+        inputs.watch_too(_dispatchers[digest][0])
+        return inputs, _dispatchers[digest][1]
+    function = FunctionType(source.__code__, source.__globals__, None, source.__defaults__, source.__closure__)
+    function.__kwdefaults__, function.__module__ = source.__kwdefaults__, module
+    # The name goes into the machine code's symbols, where two kernels must not meet.
+    function.__qualname__ = f"{source.__name__.strip('<>')}_{digest[:24]}"
+    dispatcher = numba.njit(function, **kernel.targetoptions)
+    if not numba.config.DISABLE_JIT:
+        if inputs.comparable:
+            dispatcher._cache = DiskCache(Path(source.__code__.co_filename), function.__qualname__)
+        for name in ("compile", "_compile_for_args"):
+            setattr(dispatcher, name, start_up.running()(getattr(dispatcher, name)))
+    _dispatchers[digest] = inputs, dispatcher
+    return inputs, dispatcher

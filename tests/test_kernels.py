@@ -1,0 +1,109 @@
+import os
+import pickle
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cloudpickle
+import numba
+import numpy as np
+import pytest
+
+import saddlebench as sb
+from saddlebench._compile.kernel import Kernel, start_up
+from support import write
+
+CLOSURES = """
+    import sys
+    import numpy as np
+    import saddlebench as sb
+    import settings
+    from saddlebench._compile.kernel import Kernel
+
+    GLOBAL, settings.attribute, entry, cell, default = map(float, sys.argv[1:])
+    TABLE = np.array([entry])
+
+    @sb.kernel()
+    def inner(a):
+        sb.prefetch(a, 0)
+        return GLOBAL + settings.attribute + TABLE[0]
+
+    def make(helper, value):
+        inlined = Kernel(lambda a: helper(a) + value, False, inline="always")
+        bare = Kernel(lambda x: 2 * x, False, forceinline=True, _nrt=False)
+
+        def outer(a, extra=default):
+            return bare(inlined(a) + extra)
+
+        return Kernel(outer, False)
+
+    made = make(inner, cell)
+    print(made(np.zeros((1, 1))), sum(made._dispatcher.stats.cache_hits.values()))
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+
+
+def test_a_closure_is_loaded_in_a_new_process_unless_a_value_that_it_reaches_differs():
+    write("settings.py", "attribute = 0.0")
+    script = write("closures.py", CLOSURES)
+
+    def run(*values):
+        return subprocess.check_output([sys.executable, script, *map(str, values)], text=True).split()
+
+    assert [run(1, 1, 1, 1, 1), run(1, 1, 1, 1, 1), run(1, 2, 1, 1, 1)] == [["10.0", "0"], ["10.0", "1"], ["12.0", "0"]]
+
+
+def test_a_value_that_changes_between_two_calls_is_seen():
+    names = {"__name__": "notebook", "sb": sb, "SCALE": 1.0, "TABLE": np.ones(2)}
+    exec("@sb.kernel()\ndef helper():\n    return SCALE * TABLE[1]", names)
+    helper, shift = names["helper"], 0.0
+
+    @sb.kernel()
+    def total():
+        return helper() + shift
+
+    seen = [total()]
+    names["SCALE"] = 2.0
+    seen.append(total())
+    names["TABLE"][1] = 5.0
+    seen.append(total())
+    shift = 0.5
+    assert [*seen, total()] == [1.0, 2.0, 10.0, 10.5]
+
+
+def test_defaults_keywords_and_recursion_survive_pickling():
+    @sb.kernel()
+    def power(x, times=2):
+        return 1.0 if times == 0 else x * power(x, times - 1)
+
+    for each in (power, pickle.loads(cloudpickle.dumps(power))):
+        assert (each(x=3.0), each(2.0, times=3)) == (9.0, 8.0)
+
+
+def test_compiling_a_later_signature_is_start_up_and_running_is_not():
+    double = Kernel(lambda x: x + x, False)
+    double(1)
+    before, started = start_up.seconds, time.perf_counter()
+    double(1.5)
+    elapsed, after = time.perf_counter() - started, start_up.seconds
+    assert elapsed / 2 < after - before <= elapsed
+    assert double(2.5) == 5.0 and start_up.seconds == after
+
+
+def test_a_cache_that_is_damaged_or_cannot_be_written_costs_only_a_compilation():
+    script = write("own/one.py", "import saddlebench as sb\nprint(sb.kernel()(lambda x: x + 1)(1))")
+    blocked = str(write("own/__pycache__", "").resolve())
+
+    def run(home):
+        environment = {**os.environ, "XDG_CACHE_HOME": home, "HOME": home, "NUMBA_CACHE_DIR": ""}
+        return subprocess.check_output([sys.executable, script], text=True, env=environment).strip()
+
+    assert run(blocked) == run(str(Path("home").resolve())) == "2"
+    (file,) = Path("home").rglob("*.nbc")
+    file.write_bytes(file.read_bytes()[:-100])
+    assert run(str(Path("home").resolve())) == "2"
