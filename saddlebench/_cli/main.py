@@ -1,6 +1,7 @@
 """The commands and their options. The work is imported only when a command runs, so --help is quick."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -203,8 +204,13 @@ def main() -> None:
             err=True,
         )
         status = INTERRUPTED
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
+    except OSError as error:
+        # A broken pipe means that the reader has had enough, as `head` does.
+        status = 0 if isinstance(error, BrokenPipeError) else BAD_INPUT
+        if status and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF):
+            raise
+        if status:
+            click.echo(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.", err=True)
+        # Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
     sys.exit(status or 0)

@@ -10,9 +10,9 @@ from typing import Any
 from .._registry.configure import find_format
 from .._reporting import formats, terminal
 from .._reporting.data import as_json
+from .._reporting.destination import Destination
 from .._reporting.document import Number, Table
-from .._reporting.report import report_blocks
-from .._reporting.results import Results
+from .._reporting.results import Results, show
 from .._running.session import Order, execute
 from .._store.reading import choose_run
 from .._store.store import Store
@@ -30,13 +30,14 @@ def _emit(results: Results, name: str, output: Path | None) -> bool:
         results.report(name, output)
         say(f"Wrote {output}.")
     elif name == "table" and sys.stdout.isatty():
-        terminal.show(report_blocks(results._summary))
+        show(results)
     else:
         sys.stdout.write(results.report(name))
+        sys.stdout.flush()
         if name in ("md", "tex"):
             say("The figures are left out. Give -o FILE to have them written beside it.")
     if results.failed:
-        cause = next(row["failure"] for row in results._summary["rows"] if row["failed"])
+        cause = next(row["failure"] for row in results.summary()["rows"] if row["failed"])
         say(f"{results.failed:,} repetitions failed. The first cause: {cause}")
     return bool(results.failed)
 
@@ -47,15 +48,19 @@ def run(plugins: Sequence[Path], format_: str | None, output: Path | None, optio
         find_format(registry, name)
     chosen: dict[str, Any] = {key: list(options[key]) or None for key in ("problems", "methods")}
     with closing(Progress()) as progress, redirect_stdout(sys.stderr):
-        results = execute(Order(**(options | chosen), metrics=(), plugins=plugins), registry, progress)
+        order = Order(**(options | chosen), metrics=(), plugins=plugins)
+        results = execute(order, registry, progress, Destination(output, name) if output else None)
     return _emit(results, name, output)
 
 
 def report(plugins: Sequence[Path], store: Path, run_: str | None, format_: str | None, output: Path | None) -> bool:
     name = _format(format_, output)
     with Store(store, create=False) as opened:
+        chosen = choose_run(opened, run_)
+        if output:
+            Destination(output, name).protect(chosen, [store, *plugins])
         registry = None if name in formats.BUILT_IN else load_registry(plugins)
-        results = Results(opened, choose_run(opened, run_), partial(find_format, registry))
+        results = Results(opened, chosen, partial(find_format, registry))
     return _emit(results, name, output)
 
 

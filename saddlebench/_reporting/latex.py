@@ -1,10 +1,8 @@
 """Blocks as a LaTeX document whose tables and figures can be pasted into a paper."""
 
 import re
-from pathlib import Path
 
 from .document import Block, Figure, Heading, Number, Paragraph, Table, printable
-from .pictures import save_figures
 
 PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
@@ -76,8 +74,8 @@ def _table(table: Table) -> str:
     )
 
 
-def latex(blocks: list[Block], path: Path | None) -> str:
-    figures, parts = save_figures(blocks, path, "pdf"), [PREAMBLE]
+def latex(blocks: list[Block], figures: dict[int, str]) -> str:
+    parts = [PREAMBLE]
     for place, block in enumerate(blocks):
         match block:
             case Heading(text, level):

@@ -2,10 +2,8 @@
 
 import html
 import re
-from pathlib import Path
 
 from .document import Block, Figure, Heading, Number, Paragraph, Table, printable
-from .pictures import save_figures
 
 
 def _escape(text: str) -> str:
@@ -16,8 +14,8 @@ def _escape(text: str) -> str:
     return re.sub(r"^(\d+)([.)]) ", r"\1\\\2 ", html.escape(text, quote=False))
 
 
-def markdown(blocks: list[Block], path: Path | None) -> str:
-    figures, parts = save_figures(blocks, path, "png"), []
+def markdown(blocks: list[Block], figures: dict[int, str]) -> str:
+    parts = []
     for place, block in enumerate(blocks):
         match block:
             case Heading(text, level):

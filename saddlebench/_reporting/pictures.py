@@ -2,8 +2,8 @@
 
 import io
 import warnings
-from pathlib import Path
 
+from .destination import Destination
 from .document import Block, Figure
 
 _NO_DATES = {
@@ -28,20 +28,15 @@ def picture(figure: Figure, kind: str, name: str) -> bytes:
     return content.getvalue()
 
 
-def save_figures(blocks: list[Block], report: Path | None, kind: str) -> dict[int, str]:
-    """Write the figures into a folder beside the report. Returns their relative paths, by place in `blocks`.
+def draw_figures(blocks: list[Block], destination: Destination) -> tuple[dict[int, str], dict[str, bytes]]:
+    """The figures' relative paths, by place in `blocks`; and their content, by path.
 
     Print has no switch between measures, so it gets the strong and the weak risk.
     """
-    if report is None:
-        return {}
-    # LaTeX and Markdown each have characters that they cannot take in a path.
-    folder = report.with_name("".join(c if c.isascii() and c.isalnum() else "-" for c in report.stem) + "-figures")
     paths: dict[int, str] = {}
+    contents = {}
     for place, block in enumerate(blocks):
         if isinstance(block, Figure) and block.measure != "primal":
-            folder.mkdir(exist_ok=True)
-            file = folder / f"figure-{len(paths) + 1}.{kind}"
-            file.write_bytes(picture(block, kind, file.stem))
-            paths[place] = f"{folder.name}/{file.name}"
-    return paths
+            paths[place] = path = destination.figure(len(paths) + 1)
+            contents[path] = picture(block, path.rpartition(".")[2], path)
+    return paths, contents

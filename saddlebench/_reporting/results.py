@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,10 @@ from .._store.reading import repetitions_of
 from .._store.record import Run
 from .._store.repetitions import FAILED, METRIC
 from .._store.store import Store
-from . import formats
+from . import formats, terminal
 from .data import flat_rows
+from .destination import Destination
+from .report import report_blocks
 
 if TYPE_CHECKING:
     import pandas
@@ -31,6 +33,7 @@ class Results:
 
     def __init__(self, store: Store, run: Run, find_format: Callable[[str], Format]) -> None:
         self._run, self._find_format = run, find_format
+        self._store = store.path and store.path.resolve()
         self._repetitions = [repetitions_of(store, run, cell) for cell in run.cells]
 
     def __str__(self) -> str:
@@ -100,9 +103,16 @@ class Results:
 
     def report(self, format: str = "table", path: str | Path | None = None) -> str:
         """The report as text. With `path` it is also written there; md and tex then get their figures."""
-        return formats.render(
-            self._summary, format, None if path is None else Path(path), partial(self._by_plugin, format)
+        destination = None if path is None else Destination(path, format)
+        if destination:
+            destination.protect(self._run, [self._store])
+        built_in = format in formats.BUILT_IN
+        text, figures = (
+            formats.render(self._summary, format, destination) if built_in else (self._by_plugin(format), {})
         )
+        if destination:
+            destination.write(text, figures)
+        return text
 
     def _by_plugin(self, name: str) -> str:
         renderer = self._find_format(name)
@@ -110,6 +120,11 @@ class Results:
             return str(renderer.render(self))
         except Exception as error:
             raise InputError(f"The format {name} failed: {explain(error)}") from None
+
+
+def show(results: Results) -> None:
+    """The report in a terminal, at its width and in colour."""
+    terminal.show(report_blocks(results._summary))
 
 
 class Format(Plugin):

@@ -94,3 +94,5 @@ class Run(Stored):
     claims: list[ClaimRecord]
     tunings: list[TuningRecord] = []
     finished: bool = False
+    # The digest of each file that the run read, by its absolute path. None if the store's version kept none.
+    inputs: dict[str, str] | None = None

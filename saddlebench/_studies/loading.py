@@ -22,11 +22,18 @@ DEFAULTS_STUDY = "compare"
 class Request:
     """A study, and the choices that replace the study's own wherever it has them."""
 
-    name: str
+    path: Path
     study: Study
-    folder: Path
     choices: Study
     added_methods: list[Any] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
 
     @property
     def seed(self) -> int:
@@ -48,7 +55,7 @@ def request(registry: Registry, study: str | Path | None, added_methods: list[An
             raise InputError(f"this is not valid TOML: {error}.") from None
     if ad_hoc:
         loaded = loaded.model_copy(update={"title": "Comparison", "description": ""})
-    return Request(path.stem, loaded, path.parent, chosen, added_methods)
+    return Request(path, loaded, chosen, added_methods)
 
 
 def _locate(registry: Registry, study: str | Path) -> Path:
