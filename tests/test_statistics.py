@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import saddlebench as sb
-from saddlebench._statistics import bootstrap, fits
+from saddlebench._statistics import estimates, fits, quantiles
 from saddlebench._statistics.chi_square import weighted_quantile
 from support import problem, write
 
@@ -48,7 +48,12 @@ def test_verdicts_can_fail(cli, measure):
     ],
 )
 def test_the_verdict_rule(low, high, verdict):
-    assert fits.verdict(low, high) == verdict
+    assert fits.verdict((low, high), (low, high)) == verdict
+
+
+def test_a_departure_from_a_claim_must_hold_on_the_stricter_interval():
+    assert fits.verdict((0.16, 0.3), (0.13, 0.33)) == "inconclusive"
+    assert fits.verdict((-0.3, -0.16), (-0.33, -0.13)) == "consistent"
 
 
 @given(st.sets(st.integers(1, 10**6), max_size=12))
@@ -60,23 +65,23 @@ def test_a_fit_uses_at_least_three_upper_budgets_that_span_a_factor_of_eight(bud
         assert len(budgets) < 3 or budgets[-1] < 8 * budgets[0]
 
 
-def test_the_bootstrap_matches_scipys():
+def test_with_many_repetitions_an_interval_matches_scipys_bootstrap():
     sample = np.random.default_rng(0).exponential(size=700)
-    theirs = stats.bootstrap([sample], np.mean, method="percentile", random_state=1).confidence_interval
-    assert bootstrap.means([sample])[0].interval == pytest.approx(theirs, abs=0.05 * (theirs.high - theirs.low))
+    theirs = stats.bootstrap([sample], np.mean, random_state=1).confidence_interval
+    assert estimates.mean(sample).interval == pytest.approx(theirs, abs=0.06 * (theirs.high - theirs.low))
 
 
-def test_resamples_are_paired():
+def test_estimates_are_paired():
     sample = np.random.default_rng(0).exponential(size=50)
-    assert fits.ratio(*bootstrap.means([3 * sample, sample]), 0).interval == pytest.approx([3, 3])
-    quantiles = bootstrap.resampled_quantiles([sample / n for n in (1, 4, 16)], 0.2)
-    assert fits.slope([1, 4, 16], quantiles).interval == pytest.approx([-1, -1])
-    assert quantiles[0].value == np.quantile(sample, 0.8, method="inverted_cdf")
+    assert estimates.ratio(estimates.mean(3 * sample), estimates.mean(sample)).interval == pytest.approx([3, 3])
+    risks = quantiles.resampled([sample / n for n in (1, 4, 16)], 0.2)
+    assert fits.slope([1, 4, 16], risks).interval == pytest.approx([-1, -1])
+    assert risks[0].value == np.quantile(sample, 0.8, method="inverted_cdf")
 
 
 @pytest.mark.parametrize(("size", "delta"), [(20, 0.5), (50, 0.2), (200, 0.05), (10_000, 0.001), (400, 0.9)])
 def test_a_quantiles_order_statistics_cover_it(size, delta):
-    _, (low, high) = bootstrap.quantile(np.arange(1.0, size + 1), delta)
+    _, (low, high) = quantiles.quantile(np.arange(1.0, size + 1), delta)
     below = stats.binom(size, 1 - delta)
     assert 0.95 <= below.cdf(high - 1) - below.cdf(low - 1) < 0.99
 

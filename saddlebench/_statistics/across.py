@@ -1,6 +1,5 @@
-"""Statistics across the cells of an experiment: comparisons, tails, sweeps, pooling and ranks."""
+"""Statistics across the cells of an experiment: tails, sweeps and pooling."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,40 +8,12 @@ import numpy as np
 
 from .._base.specs import Spec, parse_spec
 from .._store.record import Instance, Run
-from . import bootstrap, fits
+from . import fits, quantiles
 from .cells import MEASURES, Measured, by_pairing
 from .chi_square import weighted_quantile
+from .estimates import Estimate, why_no_interval
 
 Record = dict[str, Any]
-
-
-def comparisons(cells: Sequence[Measured]) -> Iterator[Record]:
-    """At each problem and budget: every method's paired ratio to the one with the lowest mean."""
-    groups = defaultdict(list)
-    for each in cells:
-        if not each.flaw:
-            groups[each.cell.problem, each.cell.n].append(each)
-    for (problem, n), group in groups.items():
-        for measure in ("strong", "weak"):
-            rivals = [each for each in group if measure in each.estimates]
-            if len(rivals) < 2:
-                continue
-            best = min(rivals, key=lambda each: (each.estimates[measure].value, each.cell.method))
-            ratios = [fits.ratio(each.estimates[measure], best.estimates[measure], best.zero) for each in rivals]
-            ties = [fits.is_tie(ratio) for ratio in ratios]
-            for each, ratio, tie in zip(rivals, ratios, ties, strict=True):
-                # A ratio to a risk of zero has no size.
-                sized = tie or best.estimates[measure].value > best.zero
-                yield {
-                    "problem": problem,
-                    "method": each.cell.method,
-                    "n": n,
-                    "measure": measure,
-                    "best": best.cell.method,
-                    "ratio": ratio.value if sized else None,
-                    "ratio_ci": ratio.interval if sized else None,
-                    "standing": "behind" if not tie else "tie" if sum(ties) > 1 else "wins",
-                }
 
 
 def tails(cells: Sequence[Measured], deltas: Sequence[float]) -> Iterator[Record]:
@@ -50,9 +21,14 @@ def tails(cells: Sequence[Measured], deltas: Sequence[float]) -> Iterator[Record
     laws: dict[tuple[str, float], float] = {}
     for (problem, method), series in by_pairing(cells).items():
         last = series[-1]
-        for delta in deltas if not last.flaw else ():
-            enough = bootstrap.enough_for_quantile(last.cell.reps, delta)
-            value, interval = bootstrap.quantile(last.values("strong"), delta) if enough else (None, None)
+        for delta in deltas if not last.lack("strong") else ():
+            value, interval, reason = None, None, None
+            if last.cell.reps < quantiles.reps_needed(delta):
+                reason = f"needs {quantiles.reps_needed(delta):,} repetitions"
+            elif (found := quantiles.quantile(last.values("strong"), delta))[0] <= last.zero:
+                reason = last.too_small("quantile")
+            else:
+                value, interval = found
             weights = last.survey.get("limit_weights")
             if weights is not None and (problem, delta) not in laws:
                 laws[problem, delta] = weighted_quantile(weights, delta)
@@ -65,7 +41,7 @@ def tails(cells: Sequence[Measured], deltas: Sequence[float]) -> Iterator[Record
                 "quantile_ci": interval,
                 "law": None if weights is None else laws[problem, delta] / last.cell.n,
                 "markov": last.estimates["strong"].value / delta,
-                "reason": None if enough else f"needs {bootstrap.reps_for_quantile(delta):,} repetitions",
+                "reason": reason,
             }
 
 
@@ -98,15 +74,16 @@ def sweeps(run: Run, cells: Sequence[Measured], parameter: str) -> Iterator[Reco
         if len(members) < 2:
             continue
         values, lasts = [value for value, _ in members], [series[-1] for _, series in members]
-        numeric = all(isinstance(value, int | float) and value > 0 for value in values) and len(set(values)) > 2
-        sound = all(not last.flaw and last.estimates["strong"].value > last.zero for last in lasts)
-        growth = fits.slope(values, [last.estimates["strong"] for last in lasts]) if numeric and sound else None
+        growth = _growth(parameter, values, lasts)
         yield {
             "problem": problem,
             "method": method,
             "parameter": parameter,
-            "growth": growth and growth.value,
-            "growth_ci": growth and growth.interval,
+            "growth": None if isinstance(growth, str) else growth.value,
+            "growth_ci": None if isinstance(growth, str) else growth.interval,
+            "growth_reason": (
+                growth if isinstance(growth, str) else None if growth.interval else why_no_interval(lasts[0].cell.reps)
+            ),
             "points": [
                 {
                     "value": value,
@@ -118,6 +95,15 @@ def sweeps(run: Run, cells: Sequence[Measured], parameter: str) -> Iterator[Reco
                 for value, last in zip(values, lasts, strict=True)
             ],
         }
+
+
+def _growth(parameter: str, values: Sequence[Any], lasts: Sequence[Measured]) -> Estimate | str:
+    if not all(isinstance(value, int | float) and 0 < value < np.inf for value in values) or len(set(values)) < 3:
+        return f"a power needs three values of {parameter}, and all positive and finite"
+    if lack := next(filter(None, (last.lack("strong") for last in lasts)), None):
+        return lack
+    risks = [last.estimates["strong"] for last in lasts]
+    return fits.misfit(values, risks, parameter) or fits.slope(values, risks)
 
 
 def pooled(run: Run, cells: Sequence[Measured], parameter: str) -> Iterator[Record]:
@@ -138,43 +124,3 @@ def pooled(run: Run, cells: Sequence[Measured], parameter: str) -> Iterator[Reco
                     "sd": np.std(values, ddof=1) if len(values) > 1 else None,
                     "incomplete": any(row["failed"] or row["pending"] for row in rows),
                 }
-
-
-def ranking(cells: Sequence[Measured]) -> list[Record]:
-    """Methods by their geometric means over the problems that have a limit, at the largest budget.
-
-    A method that lacks one of those problems is listed without a rank.
-    """
-    lasts = {pairing: series[-1] for pairing, series in by_pairing(cells).items()}
-    problems = list(dict.fromkeys(problem for (problem, _), last in lasts.items() if last.survey.get("limit")))
-    records, overall = [], {}
-    for method in dict.fromkeys(method for _, method in lasts):
-        own = {p: last for p in problems if (last := lasts.get((p, method))) and not last.flaw}
-        multiples = {problem: multiple for problem, last in own.items() if (multiple := last.times_limit)}
-        record: Record = {
-            "method": method,
-            "problems": {p: multiples[p].value if p in multiples else None for p in problems},
-        }
-        record |= dict.fromkeys(["times_limit", "times_limit_ci", "gradients", "seconds", "rank", "cost_rank"])
-        if problems and len(multiples) == len(problems):
-            resampled = [each.resampled for each in multiples.values() if each.resampled is not None]
-            overall[method] = bootstrap.Estimate(
-                float(_geometric_mean([each.value for each in multiples.values()])),
-                _geometric_mean(resampled) if resampled else None,
-            )
-            record |= {"times_limit": overall[method].value, "times_limit_ci": overall[method].interval}
-            record |= {
-                name: _geometric_mean([last.values(name).mean() for last in own.values()])
-                for name in ("gradients", "seconds")
-            }
-        records.append(record)
-    ranked = [record for record in records if record["method"] in overall]
-    for record in ranked:
-        ratios = [fits.ratio(overall[record["method"]], other, 1e-300) for other in overall.values()]
-        record["rank"] = 1 + sum(ratio.value > 1 and not fits.is_tie(ratio) for ratio in ratios)
-        record["cost_rank"] = 1 + sum(other["seconds"] < record["seconds"] for other in ranked)
-    return sorted(records, key=lambda record: record["times_limit"] or math.inf)
-
-
-def _geometric_mean(values: Sequence[Any]) -> Any:
-    return np.exp(np.log(np.maximum(values, 1e-300)).mean(axis=0))

@@ -1,8 +1,10 @@
 """Each cell's means and intervals: the rows of every report."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,34 +12,52 @@ import numpy as np
 from .._base.arrays import Array
 from .._store.record import Cell, Run
 from .._store.repetitions import FAILED, METRIC, PENDING, Repetitions
-from . import bootstrap
-from .bootstrap import Estimate
+from .estimates import FEWEST_REPS, Estimate, mean, why_no_interval
+
+
+class _Keys(list[str]):
+    """Every name that ends as an interval's does is taken too."""
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or str(name).endswith("_ci")
+
 
 MEASURES = ("strong", "weak", "primal")
-ROW_KEYS = [
-    "problem",
-    "method",
-    "n",
-    "reps",
-    "failed",
-    "pending",
-    "strong",
-    "strong_ci",
-    "weak",
-    "weak_ci",
-    "primal",
-    "primal_ci",
-    "times_limit",
-    "gradients",
-    "seconds",
-    "estimated",
-    "error",
-    "flagged",
-    "failure",
-    "settings",
-]
+ROW_KEYS = _Keys(
+    [
+        "problem",
+        "method",
+        "n",
+        "reps",
+        "failed",
+        "pending",
+        "strong",
+        "strong_ci",
+        "weak",
+        "weak_ci",
+        "primal",
+        "primal_ci",
+        "times_limit",
+        "gradients",
+        "seconds",
+        "estimated",
+        "error",
+        "flagged",
+        "failure",
+        "settings",
+        "times_limit_ci",
+        "numerical_error",
+        "unmeasurable",
+        "no_interval",
+        "way",
+        "way_reason",
+        "metrics",
+    ]
+)
 # Beyond this share of the M draws that stand in for a population, its own error shows in the risks.
 TRUSTED_SHARE = 0.1
+# A risk is measurable above this many times the bound on its numerical error.
+MARGIN = 100
 
 
 @dataclass
@@ -48,7 +68,6 @@ class Measured:
     repetitions: Repetitions
     survey: dict[str, Any]
     reports_risks: bool
-    estimates: dict[str, Estimate] = field(default_factory=dict)
 
     def values(self, name: str) -> Array:
         return np.asarray(self.repetitions.arrays[name][self.repetitions.ok])
@@ -67,66 +86,126 @@ class Measured:
             return "the run is unfinished"
         return None if self.reports_risks else "the problem reports no risks"
 
+    def lack(self, measure: str) -> str | None:
+        """Why this risk cannot."""
+        absent = None if measure in self.estimates else f"the {measure} risk is not available"
+        return self.flaw or self.unmeasurable.get(measure) or absent
+
+    @cached_property
+    def numerical_error(self) -> float | None:
+        """A bound on the numerical error of a mean risk. Stores of format 1 have none."""
+        if not self._terms or "numerical" not in self.repetitions.arrays:
+            return None
+        bound = float(self.values("numerical").mean())
+        return None if math.isnan(bound) else bound
+
     @property
     def zero(self) -> float:
-        """Risks below this are rounding."""
-        return 2e-15 * max(abs(self.survey.get("value", 0.0)), 1e-3)
+        """Risks up to this cannot be told from numerical error."""
+        if self.numerical_error is None:
+            return 2e-15 * max(abs(self.survey.get("value", 0.0)), 1e-3)
+        return MARGIN * self.numerical_error
 
-    @property
-    def metrics(self) -> dict[str, Array]:
-        names = {key: key.removeprefix(METRIC) for key in self.repetitions.arrays if key.startswith(METRIC)}
-        return {f"metric_{name}" if name in ROW_KEYS else name: self.values(key) for key, name in names.items()}
+    def too_small(self, what: str) -> str:
+        if self.numerical_error is None:
+            return f"the {what} is below what can be measured: it is within rounding of zero"
+        if math.isinf(self.numerical_error):
+            return f"the {what} cannot be measured: its numerical error has no bound"
+        return f"the {what} is below what can be measured: its numerical error may be {self.numerical_error:.2g}"
 
-    @property
-    def times_limit(self) -> Estimate | None:
-        limit, strong = self.survey.get("limit"), self.estimates.get("strong")
-        if not limit or strong is None:
-            return None
-        factor = self.cell.n / limit
-        return Estimate(strong.value * factor, None if strong.resampled is None else strong.resampled * factor)
-
-    def terms(self) -> dict[str, Array]:
+    @cached_property
+    def _terms(self) -> dict[str, Array]:
         """For each measure, the values whose mean estimates it."""
         if not self.reports_risks or not self.repetitions.ok.any():
             return {}
         terms = {name: self.values(name) for name in ("strong", "primal")}
         if "weak" in self.repetitions.arrays and (reps := len(terms["strong"])) > 1:
             # The best responses saw these same repetitions, which inflates the plain mean by (strong − weak)/R.
-            terms["weak"] = (reps * self.values("weak") - terms["strong"]) / (reps - 1)
+            terms["weak"] = min(
+                (reps * self.values("weak") - terms["strong"]) / (reps - 1), terms["strong"], key=np.mean
+            )
         return terms
 
+    @cached_property
+    def unmeasurable(self) -> dict[str, str]:
+        sizes = {name: abs(terms.mean()) for name, terms in self._terms.items()}
+        if (weak := self._terms.get("weak")) is not None:
+            # Sampling alone can put this estimate near zero, which its interval then shows.
+            sizes["weak"] = min(max(sizes["weak"], np.ptp(weak) / len(weak)), sizes["strong"])
+        return {name: self.too_small(f"{name} risk") for name, size in sizes.items() if not size > self.zero}
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """The measurable risks. The weak one may be negative."""
+        return {name: mean(terms, least=0.0) for name, terms in self._terms.items() if name not in self.unmeasurable}
+
+    def shown(self, measure: str) -> tuple[float, list[float] | None]:
+        """A risk and its interval, with 0 ≤ weak ≤ strong."""
+        value, interval = max(self.estimates[measure].value, 0.0), self.estimates[measure].interval
+        if measure == "weak" and interval and (strong := self.estimates["strong"].interval):
+            interval = np.minimum(interval, strong).tolist()
+        return value, interval
+
+    @cached_property
+    def metrics(self) -> dict[str, Estimate]:
+        names = {key: key.removeprefix(METRIC) for key in self.repetitions.arrays if key.startswith(METRIC)}
+        return {
+            f"metric_{name}" if name in ROW_KEYS else name: metric_mean(self.values(key))
+            for key, name in names.items()
+            if self.repetitions.ok.any()
+        }
+
+    @cached_property
+    def times_limit(self) -> Estimate | None:
+        limit, strong = self.survey.get("limit"), self.estimates.get("strong")
+        return strong.times(self.cell.n / limit) if limit and strong else None
+
+    @property
+    def seconds(self) -> float:
+        """A repetition's time alone, where that was taken: its share of a block depends on the block's size."""
+        alone = self.values("alone") if "alone" in self.repetitions.arrays else np.empty(0)
+        timed = alone[np.isfinite(alone)]
+        return float((timed if timed.size else self.values("seconds")).mean())
+
     def row(self) -> dict[str, Any]:
-        cell, any_ok = self.cell, self.repetitions.ok.any()
-        stand_in, times_limit = self.survey.get("estimated_from"), self.times_limit
+        cell, stand_in = self.cell, self.survey.get("estimated_from")
         row: dict[str, Any] = dict.fromkeys(ROW_KEYS)
         row |= {"problem": cell.problem, "method": cell.method, "n": cell.n, "settings": cell.settings}
-        row |= {
-            "reps": cell.reps - self.count(PENDING),
-            "failed": self.count(FAILED),
-            "pending": self.count(PENDING),
-        }
-        for name, estimate in self.estimates.items():
-            row |= {name: estimate.value, f"{name}_ci": estimate.interval}
-        row |= {name: self.values(name).mean() for name in ("gradients", "seconds", "error") if any_ok}
+        row |= {"reps": cell.reps - self.count(PENDING), "failed": self.count(FAILED), "pending": self.count(PENDING)}
+        row |= {name: getattr(cell, name, None) for name in ("way", "way_reason")}
+        figures = {name: self.shown(name) for name in self.estimates}
+        figures |= {name: (each.value, each.interval) for name, each in self.metrics.items()}
+        row["no_interval"] = self._why_no_interval([name for name, (_, interval) in figures.items() if not interval])
+        if self.times_limit:
+            figures["times_limit"] = self.times_limit.value, self.times_limit.interval
+        for name, (value, interval) in figures.items():
+            row |= {name: value, f"{name}_ci": interval}
+        if self.repetitions.ok.any():
+            row |= {name: self.values(name).mean() for name in ("gradients", "error")} | {"seconds": self.seconds}
         row |= {"estimated": bool(stand_in), "flagged": bool(stand_in and cell.n > TRUSTED_SHARE * stand_in)}
-        row["times_limit"] = times_limit and times_limit.value
+        row |= {"numerical_error": self.numerical_error, "unmeasurable": self.unmeasurable or None}
         row["failure"] = next((why for why, _ in Counter(self.repetitions.failures.values()).most_common(1)), None)
-        return row | {name: values.mean() for name, values in self.metrics.items() if any_ok}
+        return row | {"metrics": list(self.metrics)}
+
+    def _why_no_interval(self, names: Sequence[str]) -> str | None:
+        if not names:
+            return None
+        reps = int(self.repetitions.ok.sum())
+        return why_no_interval(reps) + (f" for {', '.join(names)}" if reps >= FEWEST_REPS else "")
+
+
+def metric_mean(values: Array) -> Estimate:
+    """A metric may count a rare event, so equal values do not show that it is constant."""
+    estimate = mean(values)
+    return replace(estimate, replicates=None) if (values == values[0]).all() else estimate
 
 
 def measure_cells(run: Run, repetitions: Sequence[Repetitions]) -> list[Measured]:
-    cells = []
-    for cell, own in zip(run.cells, repetitions, strict=True):
-        problem = run.problems[cell.problem]
-        cells.append(Measured(cell, own, problem.survey or {}, problem.reports_risks))
-    estimate_means(cells)
-    return cells
-
-
-def estimate_means(cells: Sequence[Measured]) -> None:
-    terms = [(cell, name, values) for cell in cells for name, values in cell.terms().items()]
-    for (each, name, _), estimate in zip(terms, bootstrap.means([values for *_, values in terms]), strict=True):
-        each.estimates[name] = estimate.at_least_zero()
+    problems = [run.problems[cell.problem] for cell in run.cells]
+    return [
+        Measured(cell, own, problem.survey or {}, problem.reports_risks)
+        for cell, own, problem in zip(run.cells, repetitions, problems, strict=True)
+    ]
 
 
 def by_pairing(cells: Iterable[Measured]) -> dict[tuple[str, str], list[Measured]]:

@@ -11,6 +11,8 @@ DAMPING, TERMS, AVERAGED = 20.0, 200, 20
 
 def weighted_quantile(weights: Sequence[float], delta: float) -> float:
     """The value that the mixture exceeds with probability δ."""
+    from scipy.optimize import brentq
+
     if not (total := sum(weights)):
         return 0.0
     shares = np.array(weights) / total
@@ -24,8 +26,5 @@ def weighted_quantile(weights: Sequence[float], delta: float) -> float:
         return float(math.exp(DAMPING / 2) / t * np.cumsum(signs * transform.real)[TERMS:] @ binomial)
 
     # Laurent and Massart's bound gives the upper end.
-    low, high = 0.0, 1 + 2 * math.sqrt(-math.log(delta)) - 2 * math.log(delta)
-    for _ in range(24):
-        middle = (low + high) / 2
-        low, high = (middle, high) if survival(middle) > delta else (low, middle)
-    return total * (low + high) / 2
+    high = 1 + 2 * math.sqrt(-math.log(delta)) - 2 * math.log(delta)
+    return total * float(brentq(lambda t: survival(t) - delta if t else 1 - delta, 0.0, high, rtol=1e-7))

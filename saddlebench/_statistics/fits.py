@@ -1,17 +1,18 @@
-"""Exponents, paired ratios and verdicts."""
+"""Exponents, how well they fit, and verdicts."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from .._base.arrays import Array
-from .bootstrap import Estimate
+from .estimates import STRICT, Estimate, combined
 
 TOLERANCE = 0.15
 FEWEST_BUDGETS, NARROWEST_SPAN = 3, 8
-# Two methods that reach the same point differ by a tiny, steady amount, which no resampling hides.
-NEGLIGIBLE_RATIO = 0.005
+# A power fits unless some point is clearly off it by more than this factor; with no interval, by more than the next.
+MISFIT, PLAIN_MISFIT = 1.1, 2.0
 
 
 def can_fit(budgets: Sequence[int]) -> bool:
@@ -34,34 +35,45 @@ def plain_slope(positions: Sequence[float], values: Sequence[float]) -> float:
     return float(_weights(positions) @ np.log(values))
 
 
+def _of_logs(weights: Array, values: Array) -> Array:
+    return np.asarray(weights @ np.log(values))
+
+
 def slope(positions: Sequence[float], risks: Sequence[Estimate]) -> Estimate:
-    """The risks must be positive. A resample at zero gives a huge slope, and so a wide interval."""
-    value = plain_slope(positions, [risk.value for risk in risks])
-    resampled = [risk.resampled for risk in risks if risk.resampled is not None]
-    if len(resampled) < len(risks):
-        return Estimate(value, None)
-    return Estimate(value, _weights(positions) @ np.log(np.maximum(resampled, 1e-300)))
+    """The risks must be positive. One that is so only thanks to a single repetition leaves no interval."""
+    return combined(partial(_of_logs, _weights(positions)), risks)
 
 
-def verdict(low: float, high: float) -> str:
-    """From the interval of the slope of log(risk / claimed rate)."""
-    if low >= -TOLERANCE and high <= TOLERANCE:
-        return "tight"
-    if high < -TOLERANCE:
+def misfit(positions: Sequence[float], risks: Sequence[Estimate], variable: str) -> str | None:
+    """A sentence, if the risks do not follow a power of their positions."""
+    logs = np.log(positions)
+    to_residuals = np.eye(len(logs)) - 1 / len(logs) - np.outer(logs - logs.mean(), _weights(positions))
+    residuals = [combined(partial(_of_logs, weights), risks) for weights in to_residuals]
+    for position, residual in sorted(zip(positions, residuals, strict=True), key=lambda pair: -abs(pair[1].value)):
+        if abs(residual.value) <= math.log(MISFIT):
+            break
+        strict = residual.at_level(STRICT)
+        if max(strict[0], -strict[1]) > math.log(MISFIT) if strict else abs(residual.value) > math.log(PLAIN_MISFIT):
+            return (
+                f"no power of {variable} fits: at {variable} = {position:g} the risk is "
+                f"{np.exp(residual.value):.3g} times the best fit's"
+            )
+    return None
+
+
+def verdict(usual: Sequence[float], strict: Sequence[float]) -> str:
+    """From two intervals of the slope of log(risk / claimed rate). A departure must hold on the stricter."""
+    if strict[0] > TOLERANCE:
+        return "slower"
+    if strict[1] < -TOLERANCE:
         return "faster"
-    if high <= TOLERANCE:
-        return "consistent"
-    return "slower" if low > TOLERANCE else "inconclusive"
+    if usual[1] > TOLERANCE:
+        return "inconclusive"
+    return "tight" if usual[0] >= -TOLERANCE else "consistent"
 
 
-def ratio(risk: Estimate, other: Estimate, zero: float) -> Estimate:
-    """risk / other, paired. Risks below `zero` count as equal to it."""
-    value = max(risk.value, zero) / max(other.value, zero)
-    if risk.resampled is None or other.resampled is None:
-        return Estimate(value, None)
-    return Estimate(value, np.maximum(risk.resampled, zero) / np.maximum(other.resampled, zero))
-
-
-def is_tie(paired: Estimate) -> bool:
-    low, high = paired.interval or (0.0, math.inf)
-    return low <= 1 <= high or abs(paired.value - 1) < NEGLIGIBLE_RATIO
+def verdict_on(exponent: Estimate, claimed: float) -> str | None:
+    usual, strict = exponent.interval, exponent.at_level(STRICT)
+    if usual is None:
+        return None
+    return verdict([end - claimed for end in usual], [end - claimed for end in strict or (-math.inf, math.inf)])

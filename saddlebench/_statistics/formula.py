@@ -12,6 +12,7 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Div: operator.truediv,
     ast.Pow: math.pow,
 }
+_SPELT = {"σ": "sigma", "δ": "delta"}
 _GRAMMAR = "use n, sigma, delta, d, numbers, + - * / ^, log() and sqrt(), as in sqrt(log(n))/(n*sigma)"
 
 
@@ -25,6 +26,15 @@ class Rate:
         except (SyntaxError, ValueError):
             raise ValueError(_GRAMMAR) from None
         self(1000)
+
+    @property
+    def variables(self) -> list[str]:
+        """The symbols other than n, each once and as it is first written."""
+        names = sorted((node.col_offset, node.id) for node in ast.walk(self._tree) if isinstance(node, ast.Name))
+        first: dict[str, str] = {}
+        for name in (name for _, name in names if name in self._symbols):
+            first.setdefault(_SPELT.get(name, name), name)
+        return list(first.values())
 
     def __call__(self, n: float) -> float:
         return self._at(n, math.log)

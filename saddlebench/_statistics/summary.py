@@ -6,8 +6,9 @@ from typing import Any
 from .._base.values import plain
 from .._store.record import ExperimentRecord, Run
 from .._store.repetitions import Repetitions
-from . import across, bootstrap, rates
+from . import across, quantiles, rates, standings
 from .cells import Measured, by_pairing, measure_cells
+from .needed import samples_needed
 
 USUAL_DELTAS = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
@@ -52,7 +53,7 @@ def summarise(run: Run, repetitions: Sequence[Repetitions]) -> dict[str, Any]:
 
 def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -> dict[str, Any]:
     reps = cells[0].cell.reps
-    usual = [delta for delta in USUAL_DELTAS if bootstrap.enough_for_quantile(reps, delta)]
+    usual = [delta for delta in USUAL_DELTAS if reps >= quantiles.reps_needed(delta)]
     has_tails = {"risks", "tails"} & set(experiment.show)
     return {
         "title": experiment.title,
@@ -63,10 +64,11 @@ def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -
         "budgets": sorted({each.cell.n for each in cells}),
         "reps": reps,
         "rates": [rate for series in by_pairing(cells).values() for rate in rates.rates(series)],
-        "comparisons": list(across.comparisons(cells)),
-        "samples_needed": [rates.samples_needed(series, run.target) for series in by_pairing(cells).values()],
+        "comparisons": list(standings.comparisons(cells)),
+        "metric_differences": list(standings.metric_differences(cells)),
+        "samples_needed": [samples_needed(series, run.target) for series in by_pairing(cells).values()],
         "tails": list(across.tails(cells, experiment.deltas or usual)) if has_tails else [],
         "sweeps": [sweep for parameter in experiment.sweep for sweep in across.sweeps(run, cells, parameter)],
         "pooled": list(across.pooled(run, cells, experiment.pool)) if experiment.pool else [],
-        "ranking": across.ranking(cells) if "ranking" in experiment.show else [],
+        "ranking": standings.ranking(cells) if "ranking" in experiment.show else [],
     }

@@ -1,0 +1,150 @@
+"""Methods against each other, on the same draws: winners, differences in metrics, and ranks."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .cells import Measured, by_pairing
+from .estimates import FEWEST_REPS, Estimate, difference, geometric_mean, ratio, why_no_interval
+
+Record = dict[str, Any]
+# Two methods that reach the same point differ by a tiny, steady amount, which no resampling hides.
+NEGLIGIBLE_RATIO = 0.005
+
+
+def is_behind(risk: Estimate, other: Estimate) -> bool | None:
+    """Whether the first is clearly the larger. None where the repetitions cannot say."""
+    if other.value > 0 and (interval := ratio(risk, other).interval):
+        return interval[0] > 1 and risk.value > (1 + NEGLIGIBLE_RATIO) * other.value
+    # An estimate near zero, as a weak risk's can be, bounds no ratio.
+    gap = difference(risk, other).interval
+    return None if gap is None else gap[0] > 0 and risk.value > 0
+
+
+def _groups(cells: Sequence[Measured]) -> list[list[Measured]]:
+    groups = defaultdict(list)
+    for each in cells:
+        groups[each.cell.problem, each.cell.n].append(each)
+    return list(groups.values())
+
+
+def _lowest(cells: Sequence[Measured], measure: str) -> Measured | None:
+    measured = [each for each in cells if not each.lack(measure)]
+    return min(measured, key=lambda each: (each.estimates[measure].value, each.cell.method), default=None)
+
+
+def comparisons(cells: Sequence[Measured]) -> Iterator[Record]:
+    """At each problem and budget: every method's paired ratio to the one with the lowest mean."""
+    for group in _groups([each for each in cells if not each.flaw]):
+        for measure in ("strong", "weak"):
+            yield from _compared(group, measure)
+
+
+def _compared(group: Sequence[Measured], measure: str) -> list[Record]:
+    rivals = [each for each in group if measure in each.estimates or measure in each.unmeasurable]
+    if len(rivals) < 2:
+        return []
+    best, records = _lowest(rivals, measure), []
+    for each in rivals:
+        record: Record = {
+            "problem": each.cell.problem,
+            "method": each.cell.method,
+            "n": each.cell.n,
+            "measure": measure,
+        }
+        record |= {"best": best and best.cell.method, "ratio": None, "ratio_ci": None, "standing": None}
+        record["reason"] = each.lack(measure)
+        if best and not record["reason"]:
+            risk, lowest = each.estimates[measure], best.estimates[measure]
+            if lowest.value > best.zero:
+                paired = ratio(risk, lowest)
+                record |= {"ratio": paired.value, "ratio_ci": paired.interval}
+            if (behind := is_behind(risk, lowest)) is not None:
+                record["standing"] = "behind" if behind else "tie"
+            elif (reps := each.cell.reps) < FEWEST_REPS:
+                record["reason"] = f"a winner needs {FEWEST_REPS} repetitions, not {reps}"
+            else:
+                record["reason"] = why_no_interval(reps)
+        records.append(record)
+    leaders = [record for record in records if record["standing"] == "tie"]
+    if unplaced := next((record for record in records if record["reason"]), None):
+        # It may be the best of all.
+        for leader in leaders:
+            leader |= {"standing": None, "reason": f"for {unplaced['method']}, {unplaced['reason']}"}
+    elif len(leaders) == 1:
+        leaders[0]["standing"] = "wins"
+    return records
+
+
+def metric_differences(cells: Sequence[Measured]) -> Iterator[Record]:
+    """At the largest budget: each metric, less that of the method of lowest risk or else of its own highest mean."""
+    lasts = [series[-1] for series in by_pairing(cells).values()]
+    for group in _groups([last for last in lasts if last.repetitions.ok.all()]):
+        for metric in dict.fromkeys(name for each in group for name in each.metrics):
+            rivals = [each for each in group if metric in each.metrics and math.isfinite(each.metrics[metric].value)]
+            for each in rivals if len(rivals) > 1 else ():
+                best = _lowest(rivals, "strong") or max(rivals, key=lambda rival: rival.metrics[metric].value)
+                gap = difference(each.metrics[metric], best.metrics[metric])
+                if each is not best and gap.replicates is not None and not np.any(gap.replicates):
+                    gap = replace(gap, replicates=None)
+                yield {
+                    "problem": each.cell.problem,
+                    "method": each.cell.method,
+                    "n": each.cell.n,
+                    "metric": metric,
+                    "best": best.cell.method,
+                    "difference": gap.value,
+                    "difference_ci": gap.interval,
+                    "reason": None if gap.interval else why_no_interval(each.cell.reps),
+                }
+
+
+def ranking(cells: Sequence[Measured]) -> list[Record]:
+    """Methods by their geometric means over the problems that have a limit, at the largest budget.
+
+    A method that lacks one of those problems is listed without a rank.
+    """
+    lasts = {pairing: series[-1] for pairing, series in by_pairing(cells).items()}
+    problems = list(dict.fromkeys(problem for (problem, _), last in lasts.items() if last.survey.get("limit")))
+    standings = {
+        (each["problem"], each["method"]): each["standing"]
+        for group in _groups([last for last in lasts.values() if not last.flaw])
+        for each in _compared(group, "strong")
+    }
+    records, overall = [], {}
+    for method in dict.fromkeys(method for _, method in lasts):
+        own = {p: last for p in problems if (last := lasts.get((p, method))) and not last.flaw}
+        multiples = {problem: multiple for problem, last in own.items() if (multiple := last.times_limit)}
+        record: Record = {
+            "method": method,
+            "problems": {p: multiples[p].value if p in multiples else None for p in problems},
+            "problems_ci": {p: multiples[p].interval if p in multiples else None for p in problems},
+            "standings": {p: standings.get((p, method)) for p in problems},
+        }
+        record |= dict.fromkeys(["times_limit", "times_limit_ci", "gradients", "seconds", "rank", "cost_rank"])
+        if not problems:
+            record["reason"] = "no problem has a statistical limit"
+        elif missing := next((p for p in problems if p not in multiples), None):
+            last = lasts.get((missing, method))
+            record["reason"] = f"on {missing}, {last.lack('strong') if last else 'it did not run'}"
+        else:
+            overall[method] = mean = geometric_mean(list(multiples.values()))
+            record |= {"times_limit": mean.value, "times_limit_ci": mean.interval}
+            record["gradients"] = _typical([last.values("gradients").mean() for last in own.values()])
+            record["seconds"] = _typical([last.seconds for last in own.values()])
+            record["reason"] = None if mean.interval else why_no_interval(own[problems[0]].cell.reps)
+        records.append(record)
+    ranked = [record for record in records if record["method"] in overall]
+    for record in ranked:
+        if not record["reason"]:
+            record["rank"] = 1 + sum(bool(is_behind(overall[record["method"]], other)) for other in overall.values())
+        record["cost_rank"] = 1 + sum(other["seconds"] < record["seconds"] for other in ranked)
+    return sorted(records, key=lambda record: record["times_limit"] or math.inf)
+
+
+def _typical(costs: Sequence[float]) -> float:
+    return float(np.exp(np.log(np.maximum(costs, 1e-300)).mean()))
