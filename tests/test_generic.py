@@ -57,12 +57,12 @@ def test_generic_risks_are_within_the_error_that_they_state(spec, finite):
     x, y = (np.vstack([each[side] for each in points]) for side in "xy")
     wanted = risks.measure(population_of(exact), truth["value"], x, y)
     found = risks.measure(population_of(bare), estimate["value"], x, y)
-    assert (abs(found.strong - wanted.strong) <= found.error).all()
-    assert (abs(found.primal - wanted.primal) <= found.error).all()
+    error = found.error + found.numerical
+    assert (abs(found.strong - wanted.strong) <= error).all() and (abs(found.primal - wanted.primal) <= error).all()
     weak = [risks.weak_terms(population_of(each), x, y).mean() for each in (bare, exact)]
-    assert abs(weak[0] - weak[1]) <= found.error.mean()
+    assert abs(weak[0] - weak[1]) <= error.mean()
     # The stated error must be small enough to mean something.
-    assert found.error.max() < 1e-10 if finite else found.error.mean() < wanted.strong.mean() / 4
+    assert error.max() < 1e-10 if finite else error.mean() < wanted.strong.mean() / 4
     assert estimate["limit"] == pytest.approx(truth["limit"], rel=1e-4 if finite else 0.05)
     assert estimate["estimated_from"] == (None if finite else 50_000)
 

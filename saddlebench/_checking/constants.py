@@ -6,7 +6,9 @@ from .._base.arrays import Array, Geometry, dot
 from .._contracts.problem import Problem, population_of
 from .._geometry.domains import Domain
 from .._measuring.limit import gradient_jacobian
+from .._objectives.certificates import ROUNDING
 from .._objectives.constants import draw_sigmas, geometry_of
+from .._objectives.objective import estimated_from
 from .finding import Fault
 from .probe import Probe
 
@@ -21,7 +23,7 @@ def _geometries(problem: Problem) -> list[Geometry]:
 
 def check_curvature(problem: Problem) -> None:
     probe, dim = Probe(problem), problem.X.dim
-    room = ESTIMATED_ROOM if population_of(problem)._estimated_from else ROOM
+    room = ESTIMATED_ROOM if estimated_from(population_of(problem)) else ROOM
     points = [(problem.X.centre, problem.Y.centre), *zip(probe.x[:3], probe.y[:3], strict=True)]
     jacobians = [gradient_jacobian(problem, np.concatenate(point)) for point in points]
     at_probe = problem.gradient(probe.x, probe.y, probe.draws)
@@ -71,6 +73,7 @@ def check_bounds(problem: Problem) -> None:
         problem.gradient(probe.other_x, probe.y, probe.draws),
         problem.gradient(probe.x, probe.other_y, probe.draws),
     )
+    noise = ROUNDING * max(abs(side).max() for side in here)
     for geometry in _geometries(problem):
         constants = problem.constants(geometry)
         sizes = X.dual_norm(here[0], geometry), Y.dual_norm(here[1], geometry)
@@ -93,7 +96,9 @@ def check_bounds(problem: Problem) -> None:
         # Where draws are unbounded, the smoothness is a typical value, which single draws may exceed.
         seen["smoothness"] = 0.0 if constants.coupling == np.inf else max(*bends, coupling)
         for name, value in seen.items():
-            if (declared := getattr(constants, name)) is not None and value > declared * (1 + ROOM) + 1e-12:
+            if (declared := getattr(constants, name)) is not None and value > declared * (1 + ROOM) + 100 * noise / min(
+                X.size(), Y.size()
+            ):
                 raise Fault(
                     f"{name} = {declared:g} is understated in the {geometry} geometry, where {value:.4g} was seen. "
                     "Declare at least that."

@@ -7,9 +7,9 @@ import numpy as np
 
 from .._base.arrays import Array, Pair, dot
 from .._contracts.problem import Problem, one_draw, population_of
+from .._objectives.differences import probed_terms, shortfall, visit
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
-from .._objectives.solvers import suboptimality
 from .._registry.configure import Configured
 from .constants import check_bounds, check_curvature
 from .finding import Fault, Finding, attempt, no_global_randomness
@@ -66,7 +66,8 @@ def _gradients(problem: Problem) -> None:
     )
     rows = np.arange(POINTS)[::-1].copy()
     shortcut = problem.gradient_at(probe.x, probe.y, probe.draws[rows], rows)
-    if not np.allclose(np.hstack(shortcut), np.hstack(problem.gradient(probe.x, probe.y, probe.draws)), rtol=1e-9):
+    wanted = np.hstack(problem.gradient(probe.x, probe.y, probe.draws))
+    if not np.allclose(np.hstack(shortcut), wanted, rtol=1e-9, atol=1e-12 * abs(wanted).max()):
         raise Fault("gradient_at(x, y, draws, rows) differs from gradient(x, y, draws[rows]). Make them agree.")
 
 
@@ -95,12 +96,12 @@ def _population(problem: Problem) -> None:
     _differences(probe, population.value, population.gradient(probe.x, probe.y), "the population's value")
     rng, size = np.random.default_rng(1), max(16, min(POPULATION_DRAWS, 10**8 // one_draw(problem).nbytes))
     draws = problem.sample(rng, min(size, problem.max_draws() or size))
+    scale = abs(population.value(probe.x, probe.y)).max()
     for x, y in zip(probe.x[:4], probe.y[:4], strict=True):
         rows = np.tile(x, (len(draws), 1)), np.tile(y, (len(draws), 1)), draws
         losses, exact = problem.loss(*rows), float(population.value(x[None], y[None])[0])
-        if abs(losses.mean() - exact) > STANDARD_ERRORS * losses.std() / np.sqrt(len(draws)) + 1e-9 * max(
-            abs(exact), 1
-        ):
+        room = STANDARD_ERRORS * losses.std() / np.sqrt(len(draws)) + 1e-9 * scale
+        if abs(losses.mean() - exact) > room:
             raise Fault(
                 f"the population has F = {exact:.6g} where {len(draws)} draws average {losses.mean():.6g}. Make "
                 "population() or support() agree with sample()."
@@ -128,7 +129,7 @@ def _empirical(problem: Problem) -> None:
         (plain.value(x, y), *plain.gradient(x, y)),
         strict=True,
     ):
-        if not np.allclose(got, wanted, rtol=1e-8, atol=1e-10 * max(abs(wanted).max(), 1)):
+        if not np.allclose(got, wanted, rtol=1e-8, atol=1e-10 * abs(wanted).max()):
             raise Fault(
                 "empirical() is not the mean of loss and gradient over the draws in all its chunks. Make them agree."
             )
@@ -142,20 +143,22 @@ def _best_responses(problem: Problem) -> None:
         ("empirical problem", _sample_objective(problem)[0]),
     ):
         best_x, best_y, (saddle_x, saddle_y) = objective.best_x(y), objective.best_y(x), objective.saddle()
-        at_saddle, (sigma_x, sigma_y) = objective.gradient(saddle_x, saddle_y), objective._sigmas
-        room = 1e-6 * max(abs(objective.value(x, best_y)).max(), abs(objective.value(best_x, y)).max(), 1)
-        for what, domain, point, slope, sigma in (
-            ("best_x", problem.X, best_x, objective.gradient(best_x, y)[0], sigma_x),
-            ("best_y", problem.Y, best_y, -objective.gradient(x, best_y)[1], sigma_y),
-            ("saddle", problem.X, saddle_x, at_saddle[0], sigma_x),
-            ("saddle", problem.Y, saddle_y, -at_saddle[1], sigma_y),
+        at_saddle = visit(objective, saddle_x, saddle_y)
+        lower, upper = visit(objective, best_x, y), visit(objective, x, best_y)
+        room = 1e-6 * abs(upper.value - lower.value).max()
+        for what, side, point, site in (
+            ("best_x", 0, best_x, lower),
+            ("best_y", 1, best_y, upper),
+            ("saddle", 0, saddle_x, at_saddle),
+            ("saddle", 1, saddle_y, at_saddle),
         ):
-            if not domain.contains(point).all():
+            if not (domain := (problem.X, problem.Y)[side]).contains(point).all():
                 raise Fault(
                     f"{what} of the {name} is outside the domain {domain!r}. Take the constraints into account."
                 )
-            if not (excess := suboptimality(domain, point, slope, sigma).max()) <= room:
+            excess, rounding = shortfall(objective, site, side, probed_terms(objective, site))
+            if not (excess <= room + 100 * rounding).all():
                 raise Fault(
-                    f"{what} of the {name} is not optimal, by up to {excess:.2g}. Mend it, or remove it to use the "
-                    "generic solver."
+                    f"{what} of the {name} is not optimal, by up to {excess.max():.2g}. Mend it, or remove it to "
+                    "use the generic solver."
                 )

@@ -3,30 +3,35 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from .._base.arrays import Array
+from .._base.errors import explain
 from .._base.values import plain
 from .._contracts.problem import Problem, one_draw, population_of
 from .._objectives.constants import geometry_of, own_constants
+from .._objectives.objective import estimated_from
+from .._objectives.optimum import optimum_of
 from .audit import audit
-from .limit import limit_weights
+from .limit import NoLimit, limit_weights
 from .risks import measure
 
 
 def survey(problem: Problem) -> dict[str, Any]:
     """The saddle point, the limit, the constants and the audit, as JSON values."""
     population = population_of(problem)
-    x, y = population.saddle()
-    value = float(population.value(x, y)[0])
+    optimum = optimum_of(population)
+    (x, y), value = np.hsplit(optimum.site.z, [problem.X.dim]), optimum.value
     at_saddle = measure(population, value, x, y)
-    weights = limit_weights(problem, x[0], y[0])
     constants = own_constants(problem)
     own = {
         "value": value,
         "x": x[0],
         "y": y[0],
         "gap": at_saddle.strong[0],
-        "limit": None if weights is None else weights.sum(),
-        "limit_weights": weights,
-        "estimated_from": population._estimated_from,
+        "value_error": optimum.error,
+        **_limit(problem, x[0], y[0]),
+        "estimated_from": estimated_from(population),
         "domains": [repr(problem.X), repr(problem.Y)],
         "geometry": geometry_of(problem),
         "constants": asdict(constants),
@@ -34,3 +39,13 @@ def survey(problem: Problem) -> dict[str, Any]:
         "draw_bytes": one_draw(problem).nbytes,
     }
     return dict(plain({**problem.facts(), **problem.interpret(x[0], y[0], value), **own}))
+
+
+def _limit(problem: Problem, x: Array, y: Array) -> dict[str, Any]:
+    """Nothing else rests on the limit, so its failure stops nothing."""
+    try:
+        weights = limit_weights(problem, x, y)
+    except Exception as error:
+        reason = str(error) if isinstance(error, NoLimit) else f"computing it raised {explain(error)}"
+        return {"limit": None, "limit_weights": None, "limit_reason": reason}
+    return {"limit": weights.sum(), "limit_weights": weights, "limit_reason": None}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +23,7 @@ class Objective(ABC):
     bilinear: ClassVar[bool] = False
     """True if F = f(x) + xᵀKy − g(y). Weak risk then needs best responses to the mean point only."""
 
-    # The solvers' certified error in F, relative to max(1, |F|).
+    # The solvers' certified error in F, as a share of their certificate at the start.
     _tolerance = 1e-12
     # The number of draws that stand in for a population known only by sampling.
     _estimated_from: int | None = None
@@ -42,23 +43,19 @@ class Objective(ABC):
 
     def best_x(self, y: Array) -> Array:
         """The minimiser of F(·, y), for each row of y."""
-
-        def evaluate(x: Array) -> Pair:
-            return self.value(x, y), self.gradient(x, y)[0]
-
-        return solvers.minimise(evaluate, self.X, len(y), self._sigmas[0], self._tolerance)
+        return _minimise(self, 0, _loss_against(self, 0, y), len(y))
 
     def best_y(self, x: Array) -> Array:
         """The maximiser of F(x, ·), for each row of x."""
-
-        def evaluate(y: Array) -> Pair:
-            return -self.value(x, y), -self.gradient(x, y)[1]
-
-        return solvers.minimise(evaluate, self.Y, len(x), self._sigmas[1], self._tolerance)
+        return _minimise(self, 1, _loss_against(self, 1, x), len(x))
 
     def saddle(self) -> Pair:
         """The saddle point of each problem, as rows of x and of y."""
-        return solvers.saddle(self.gradient, self.X, self.Y, self._count or 1, self._sigmas, self._tolerance)
+        # An empirical problem's own gap must vanish beside the risk that its noise causes, however small.
+        negligible = self._tolerance * 1e4 * self._noise_gap()
+        return solvers.saddle(
+            self.gradient, self.X, self.Y, self._count or 1, self._sigmas, self._tolerance, negligible
+        )
 
     def gap(self, x: Array, y: Array) -> Array:
         """The duality gap: max F(x, ·) − min F(·, y)."""
@@ -71,25 +68,63 @@ class Objective(ABC):
         exact = self._count is None and self._estimated_from is None
         return (constants.sigma_x, constants.sigma_y) if exact else draw_sigmas(constants)
 
-    def _best_against_all(self, x: Array, y: Array) -> Pair:
-        """The one x' and the one y' that do best against all the rows on average."""
-        if self.bilinear:
-            return self.best_x(y.mean(axis=0, keepdims=True)), self.best_y(x.mean(axis=0, keepdims=True))
+    def _noise_gap(self) -> Array | float:
+        """Roughly the least risk that sampling noise gives the saddle point; 0 if that is unknown."""
+        return 0.0
 
-        def mean_in_x(one: Array) -> Pair:
-            pair = np.repeat(one, len(y), axis=0), y
-            return self.value(*pair).mean(keepdims=True), self.gradient(*pair)[0].mean(axis=0, keepdims=True)
-
-        def mean_in_y(one: Array) -> Pair:
-            pair = x, np.repeat(one, len(x), axis=0)
-            return -self.value(*pair).mean(keepdims=True), -self.gradient(*pair)[1].mean(axis=0, keepdims=True)
-
-        sigma_x, sigma_y = self._sigmas
-        return (
-            solvers.minimise(mean_in_x, self.X, 1, sigma_x, self._tolerance),
-            solvers.minimise(mean_in_y, self.Y, 1, sigma_y, self._tolerance),
-        )
+    def _draw_sizes(self, x: Array, y: Array) -> tuple[Array | float, Array]:
+        """The mean size of the losses and gradients, where F is an average of them."""
+        return 0.0, np.zeros(())
 
     def _sampling_error(self, x: Array, y: Array, best_x: Array, best_y: Array) -> Array:
-        """How far each gap may be from the true population's."""
         return np.zeros(len(x))
+
+
+def estimated_from(population: Objective) -> int | None:
+    """The number of draws that stand in for a population known only by sampling."""
+    return population._estimated_from
+
+
+def sampling_error(population: Objective, x: Array, y: Array, best_x: Array, best_y: Array) -> Array:
+    """How far each gap may be from the true population's."""
+    return population._sampling_error(x, y, best_x, best_y)
+
+
+def sharpen(objective: Objective, side: int, response: Array, other: Array) -> Array:
+    """The generic solver's best response in x (side 0) or y (side 1), carried on from where it stopped."""
+    name = ("best_x", "best_y")[side]
+    if getattr(type(objective), name) is not getattr(Objective, name):
+        return response
+    return _carry_on(objective, side, _loss_against(objective, side, other), response)
+
+
+def best_against_all(objective: Objective, side: int, others: Array, sharp: bool) -> Array:
+    """The one x (side 0) or y (side 1) that does best against all the rows of the other player, on average."""
+    if objective.bilinear:
+        mean = others.mean(axis=0, keepdims=True)
+        response = (objective.best_x, objective.best_y)[side](mean)
+        return sharpen(objective, side, response, mean) if sharp else response
+
+    def mean_loss(one: Array) -> Pair:
+        values, gradients = _loss_against(objective, side, others)(np.repeat(one, len(others), axis=0))
+        return values.mean(keepdims=True), gradients.mean(axis=0, keepdims=True)
+
+    response = _minimise(objective, side, mean_loss, 1)
+    return _carry_on(objective, side, mean_loss, response) if sharp else response
+
+
+def _loss_against(objective: Objective, side: int, other: Array) -> Callable[[Array], Pair]:
+    """What one player minimises, with its gradient."""
+    if side:
+        return lambda y: (-objective.value(other, y), -objective.gradient(other, y)[1])
+    return lambda x: (objective.value(x, other), objective.gradient(x, other)[0])
+
+
+def _minimise(objective: Objective, side: int, loss: Callable[[Array], Pair], count: int) -> Array:
+    domain = (objective.X, objective.Y)[side]
+    start = np.tile(domain.centre, (count, 1))
+    return solvers.minimise(loss, domain, start, objective._sigmas[side], objective._tolerance)
+
+
+def _carry_on(objective: Objective, side: int, loss: Callable[[Array], Pair], start: Array) -> Array:
+    return solvers.minimise(loss, (objective.X, objective.Y)[side], start, objective._sigmas[side], 0.0, strict=False)

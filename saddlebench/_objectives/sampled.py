@@ -15,6 +15,8 @@ SLAB_BYTES = 1 << 19
 # The spread of a few thousand draws is known well enough for an error bar.
 SPREAD_DRAWS = 2000
 STANDARD_ERRORS = 4
+# Enough for the noise's order of magnitude.
+NOISE_DRAWS = 8
 
 
 class Losses(Setting, Protocol):
@@ -66,6 +68,22 @@ class SampledObjective(Objective):
             centred = np.hstack(self._problem.gradient(*rows)) - mean
             total += (centred.T * self._weights[draws]) @ centred
         return total
+
+    def _noise_gap(self) -> Array | float:
+        if self._count is None:
+            return 0.0 if self._estimated_from is None else np.inf
+        x, y = (np.tile(domain.centre, (self._count, 1)) for domain in (self.X, self.Y))
+        gradients = np.array([np.hstack(self._problem.gradient(x, y, draws)) for draws in self._draws[:NOISE_DRAWS]])
+        variance = gradients.var(axis=0).max(axis=1) / len(self._draws)
+        smoothness = own_constants(self._problem).smoothness
+        return np.asarray(variance / smoothness) if smoothness > 0 else 0.0
+
+    def _draw_sizes(self, x: Array, y: Array) -> Pair:
+        def sizes(*rows: Array) -> Pair:
+            return abs(self._problem.loss(*rows)), abs(np.hstack(self._problem.gradient(*rows)))
+
+        losses, gradients = self._average(sizes, x, y, (1, self.X.dim + self.Y.dim))
+        return losses[:, 0], gradients
 
     def _average(
         self, function: Callable[..., tuple[Array, ...]], x: Array, y: Array, widths: tuple[int, ...]

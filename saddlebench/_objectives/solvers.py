@@ -8,49 +8,51 @@ from .._base.arrays import Array, Pair, dot
 from .._base.errors import SolverError
 from .._geometry.domains import Domain, simplex_mask
 from .._geometry.product import Product
+from .certificates import resolution, suboptimality, tangential
 
 MAX_ITERATIONS = 5000
 LINE_SEARCH_MEMORY = 10
 ANDERSON_MEMORY = 20
+# Iterations without halving an acceptable certificate, after which it is taken to be down to rounding.
+PATIENCE = 30
 
 
-def suboptimality(domain: Domain, point: Array, gradient: Array, sigma: float) -> Array:
-    """An upper bound on f(point) − min f, for a σ-strongly convex f with this gradient at `point`."""
-    linear = dot(gradient, point - domain.extreme(-gradient))
-    if sigma <= 0:
-        return linear
-    lowest = domain.step(point, gradient, 1 / sigma)
-    return np.asarray(np.minimum(linear, dot(gradient, point - lowest) - sigma * domain.divergence(lowest, point)))
-
-
-def minimise(evaluate: Callable[[Array], Pair], domain: Domain, count: int, sigma: float, tolerance: float) -> Array:
+def minimise(
+    evaluate: Callable[[Array], Pair], domain: Domain, start: Array, sigma: float, tolerance: float, strict: bool = True
+) -> Array:
     """Mirror descent with Barzilai-Borwein steps and a non-monotone line search.
 
-    `evaluate` gives the values and gradients of `count` functions, at one point each.
+    `evaluate` gives the values and gradients of one function for each row of `start`, at one point each. The
+    certificate is to fall to `tolerance` times its first. Unless `strict`, the best point found will do.
     """
-    point = np.tile(domain.centre, (count, 1))
+    point = start
     value, gradient = evaluate(point)
+    first = suboptimality(domain, point, gradient, sigma)
+    scale = np.maximum(first, abs(value) + dot(abs(gradient), abs(point)))
+    progress = _Progress(point, first, tolerance * first, tolerance * scale if strict else np.inf)
     recent = np.tile(value, (LINE_SEARCH_MEMORY, 1))
     size = _first_step(domain, gradient, sigma)
+    shortest, longest = 1e-60 * size, 1e60 * size
     for iteration in range(MAX_ITERATIONS):
         bound = suboptimality(domain, point, gradient, sigma)
-        scale = np.maximum(1.0, abs(value))
-        unsolved = ~(bound <= tolerance * scale)
-        if not unsolved.any():
-            return point
-        if not np.isfinite(bound).all():
+        unsolved = progress.note(point, bound, resolution(domain, point, gradient, sigma, abs(gradient)))
+        if not (unsolved.any() and np.isfinite(bound).all()):
             break
         trial = domain.step(point, gradient, size)
         trial_value, trial_gradient = evaluate(trial)
-        promised = 1e-4 * dot(gradient, trial - point)
-        accepted = unsolved & (trial_value <= recent.max(axis=0) + promised + 1e-14 * scale)
-        bend = dot(trial_gradient - gradient, trial - point)
+        move = trial - point
+        promised = 1e-4 * dot(tangential(domain, point, gradient), move)
+        # By convexity a slope that still falls proves descent, which values may be too coarse to show.
+        falls = dot(tangential(domain, trial, trial_gradient), move) <= promised
+        lower = trial_value <= recent.max(axis=0) + promised + 1e-14 * abs(value)
+        accepted = unsolved & (falls | lower)
+        bend = dot(trial_gradient - gradient, move)
         distance = domain.divergence(trial, point) + domain.divergence(point, trial)
         spectral = np.minimum(_ratio(distance, bend), 1e3 * size)
-        size = np.clip(np.where(accepted, spectral, np.minimum(spectral, size / 2)), 1e-30, 1e30)
+        size = np.clip(np.where(accepted, spectral, np.minimum(spectral, size / 2)), shortest, longest)
         point, gradient = _choose(accepted, trial, point), _choose(accepted, trial_gradient, gradient)
         recent[iteration % LINE_SEARCH_MEMORY] = value = np.where(accepted, trial_value, value)
-    raise _uncertified("best response", bound)
+    return progress.answer("best response") if strict else progress.best
 
 
 def saddle(
@@ -60,44 +62,76 @@ def saddle(
     count: int,
     sigmas: tuple[float, float],
     tolerance: float,
+    negligible: Array | float,
 ) -> Pair:
-    """Mirror-prox with a backtracked step, sped up by Anderson extrapolation while that helps."""
+    """Mirror-prox with a backtracked step, sped up by Anderson extrapolation while that helps.
+
+    The certificate must fall to `tolerance` times its first, and goes on to `negligible` unless it stalls.
+    """
     domain = Product(X, Y)
+    sides = (X, slice(X.dim), sigmas[0]), (Y, slice(X.dim, None), sigmas[1])
 
     def field(z: Array) -> Array:
         in_x, in_y = gradient(z[:, : X.dim], z[:, X.dim :])
         return np.hstack([in_x, -in_y])
 
     def gap_bound(z: Array, g: Array) -> Array:
-        in_x = suboptimality(X, z[:, : X.dim], g[:, : X.dim], sigmas[0])
-        return np.asarray(in_x + suboptimality(Y, z[:, X.dim :], g[:, X.dim :], sigmas[1]))
+        return np.asarray(sum(suboptimality(side, z[:, own], g[:, own], sigma) for side, own, sigma in sides))
+
+    def rounding(z: Array, g: Array) -> Array:
+        return np.asarray(sum(resolution(side, z[:, own], g[:, own], s, abs(g[:, own])) for side, own, s in sides))
 
     z = np.tile(domain.centre, (count, 1))
     at_z = field(z)
     size = _first_step(domain, at_z, max(sigmas))
-    best, best_bound = z, gap_bound(z, at_z)
-    target = tolerance * np.maximum(1.0, best_bound)
+    first = gap_bound(z, at_z)
+    acceptable = tolerance * np.maximum(first, dot(abs(at_z), abs(z)))
+    progress = _Progress(z, first, np.minimum(tolerance * first, negligible), acceptable)
     mixer = _Anderson(z)
     for _ in range(MAX_ITERATIONS):
         w = domain.step(z, at_z, size)
         at_w = field(w)
         bound = gap_bound(w, at_w)
-        better = (bound < best_bound) & (best_bound > target)
-        best, best_bound = _choose(better, w, best), np.where(better, bound, best_bound)
-        if (best_bound <= target).all():
-            return best[:, : X.dim], best[:, X.dim :]
-        if not np.isfinite(bound).all():
+        if not (progress.note(w, bound, rounding(w, at_w)).any() and np.isfinite(bound).all()):
             break
         ahead = domain.step(z, at_w, size)
         # Mirror-prox's own condition on the step, with room to spare.
         allowed = 0.7 * (domain.divergence(w, z) + domain.divergence(ahead, w))
-        stable = size * dot(at_w - at_z, w - ahead) <= allowed + 1e-28
+        stable = size * dot(at_w - at_z, w - ahead) <= allowed + 1e-30 * domain.norm(z) ** 2
         size = np.where(stable, size, size / 2)
         mixed = domain.project(mixer.next(z, ahead, stable))
         # An entropic step cannot regrow a weight that extrapolation has cut to nothing.
         z = _choose(np.asarray((mixed >= ahead / 10)[:, simplex_mask(domain)].all(axis=1)), mixed, mixer.fallback)
         at_z = field(z)
-    raise _uncertified("saddle point", best_bound)
+    best = progress.answer("saddle point")
+    return best[:, : X.dim], best[:, X.dim :]
+
+
+class _Progress:
+    """Each row's best point so far. A row is solved at its target or at rounding, or where it stalls with an
+    acceptable certificate."""
+
+    def __init__(self, start: Array, bound: Array, target: Array, acceptable: Array | float) -> None:
+        self.best, self._bound, self._target, self._acceptable = start, bound, target, acceptable
+        self._mark, self._waited, self._solved = bound, np.zeros(len(start)), bound <= 0
+
+    def note(self, point: Array, bound: Array, rounding: Array) -> Array:
+        """Returns which rows are still unsolved."""
+        better = ~self._solved & (bound <= self._bound)
+        self.best, self._bound = _choose(better, point, self.best), np.where(better, bound, self._bound)
+        halved = bound < self._mark / 2
+        self._mark, self._waited = np.where(halved, bound, self._mark), np.where(halved, 0, self._waited + 1)
+        stalled = (self._waited > PATIENCE) & (self._bound <= self._acceptable)
+        self._solved = self._solved | stalled | (self._bound <= np.maximum(self._target, rounding))
+        return np.asarray(~self._solved)
+
+    def answer(self, what: str) -> Array:
+        if (failed := ~(self._solved | (self._bound <= self._acceptable))).any():
+            raise SolverError(
+                f"the generic solver certified the {what} only to {np.max(self._bound[failed]):.1e}; "
+                "run `saddlebench check` on the problem, add curvature, or supply a closed form"
+            )
+        return self.best
 
 
 class _Anderson:
@@ -128,7 +162,8 @@ class _Anderson:
 
 def _first_step(domain: Domain, gradient: Array, sigma: float) -> Array:
     """A step long enough to cross the domain; the solvers shorten it."""
-    crossing = domain.size() / np.maximum(domain.dual_norm(gradient), 1e-30)
+    slope = domain.dual_norm(gradient)
+    crossing = domain.size() / np.where(slope > 0, slope, 1.0)
     return np.asarray(np.minimum(crossing, 1 / sigma if sigma > 0 else np.inf))
 
 
@@ -138,10 +173,3 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 def _choose(mask: Array, rows: Array, others: Array) -> Array:
     return np.where(mask[:, None], rows, others)
-
-
-def _uncertified(what: str, bound: Array) -> SolverError:
-    return SolverError(
-        f"the generic solver certified the {what} only to {np.max(bound):.1e}; "
-        "run `saddlebench check` on the problem, add curvature, or supply a closed form"
-    )

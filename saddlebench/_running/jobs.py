@@ -74,6 +74,7 @@ def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value
             "strong": measured.strong,
             "primal": measured.primal,
             "error": measured.error,
+            "numerical": measured.numerical,
         }
         arrays |= {"gradients": np.full(len(x), gradients), "seconds": np.full(len(x), seconds / len(reps))}
         arrays |= {METRIC + name: _one_each(values, x) for name, values in problem.metrics(x.copy(), y.copy()).items()}

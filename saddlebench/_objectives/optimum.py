@@ -1,0 +1,47 @@
+"""The population's saddle point, certified, and found once."""
+
+from dataclasses import dataclass
+
+from .._base.errors import SolverError
+from .differences import Site, Terms, by_values, probed_terms, shortfall, visit
+from .objective import Objective
+
+# A saddle point is refused if its certificate exceeds rounding and this share of the gap at the domains' centre.
+WRONG = 1e-6
+
+
+@dataclass(frozen=True)
+class Optimum:
+    site: Site
+    terms: Terms
+    # A bound on its duality gap.
+    gap: float
+    # A bound on the distance of `value` from min max F.
+    error: float
+
+    @property
+    def value(self) -> float:
+        return float(self.site.value[0])
+
+
+def optimum_of(population: Objective) -> Optimum:
+    # Kept under a name that no subclass can be using.
+    if (optimum := vars(population).get(__name__)) is None:
+        optimum = vars(population)[__name__] = _certify(population)
+    return optimum
+
+
+def _certify(population: Objective) -> Optimum:
+    x, y = population.saddle()
+    site = visit(population, x, y)
+    terms = probed_terms(population, site)
+    in_x, in_y = (shortfall(population, site, side, terms) for side in (0, 1))
+    excess, rounding = float((in_x[0] + in_y[0])[0]), float((in_x[1] + in_y[1])[0])
+    if not excess <= 100 * rounding:
+        at_centre = population.gap(population.X.centre[None], population.Y.centre[None])[0]
+        if not excess <= WRONG * max(at_centre, abs(site.value[0])):
+            raise SolverError(
+                f"the problem's saddle point is certified only to a duality gap of {excess:.1e}; "
+                "bring its data to a common scale, or run `saddlebench check` on it"
+            )
+    return Optimum(site, terms, excess + rounding, excess + rounding + float(by_values(site, site, terms)[1][0]) / 2)
