@@ -73,6 +73,19 @@ def test_a_cluster_gives_the_local_numbers_even_if_a_worker_is_killed(client, sh
     assert timeless(remote.json["rows"]) == timeless(shell(*command, "--store", "local.db").json["rows"])
 
 
+def test_a_users_kernels_reach_a_cluster_and_its_own_files_are_not_taken_for_the_runs(client, tmp_path):
+    write("beside.py", "import saddlebench as sb\nSHIFT = 0.125\n@sb.kernel()\ndef shift():\n    return SHIFT")
+    write("late.py", "FACTOR = 2.0")
+    plugin = plugin_file("fast", "import late\nx = moved(x, by=late.FACTOR) + np.loadtxt('extra.txt')")
+    kernel = "import beside\n@sb.kernel()\ndef moved(x, by=1.0):\n    return x + by * beside.shift()"
+    plugin.write_text(plugin.read_text() + kernel)
+    write("extra.txt", "0.0")
+    write(tmp_path / "cluster" / "extra.txt", "0.5")
+    for where, expected in (({"client": client}, 0.75), ({"jobs": 1}, 0.25)):
+        results = sb.run(problems=["quadratic"], methods=["fast"], budgets=[4], reps=2, plugins=[plugin], **where)
+        assert (results.points("quadratic", "fast", 4)[0] == expected).all()
+
+
 def test_on_a_cluster_a_crash_or_a_hang_fails_its_own_jobs_only(client):
     class Crash(sb.Method):
         def solve(self, task):

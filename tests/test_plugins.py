@@ -64,6 +64,19 @@ def test_a_faulty_plugin_file_gets_its_cause(cli, source, message):
     assert outcome.status == 2 and message in outcome.err and "faulty.py" in outcome.err
 
 
+def test_an_incomplete_class_is_an_error_only_when_it_is_used(cli):
+    plugin = plugin_file("whole", "pass")
+    rest = "class Half(sb.Method):\n  name = 'half'\nclass Bare(sb.Problem): ...\n"
+    rest += "class Gauge(sb.Metric):\n  name = 'gauge'"
+    plugin.write_text(plugin.read_text() + rest)
+    outcome = cli("--plugin", plugin, "run", "-mwhole", *SMALL)
+    assert outcome.status == 0 and "gauge in whole_method.py does not define measure" in outcome.err
+    assert cli("--plugin", plugin, "list").status == 0
+    for command, missing in ((["run", "-mhalf"], "solve"), (["check", "half"], "solve"), (["run", "-pBare"], "loss")):
+        outcome = cli("--plugin", plugin, *command)
+        assert outcome.status == 2 and re.search(f"whole_method.py does not define .*{missing}", outcome.err)
+
+
 def test_a_file_named_like_a_library_hides_nothing(cli):
     assert cli("--plugin", plugin_file("mine", "pass", "json.py"), "run", "-mmine", *SMALL).json["rows"]
     assert hasattr(sys.modules["json"], "loads")

@@ -92,7 +92,7 @@ def test_another_numpy_or_another_core_is_recomputed(cli, monkeypatch):
     cli(*RUN, "-msaa")
     monkeypatch.setitem(fingerprints.versions(), "numpy", "0.1")
     assert computed(cli(*RUN, "-msaa")) == 6
-    monkeypatch.setattr(fingerprints, "_CORE", fingerprints._CORE[1:])
+    monkeypatch.setattr(fingerprints, "_IRRELEVANT", fingerprints._IRRELEVANT - {"_cli"})
     assert computed(cli(*RUN, "-msaa")) == 6
 
 
@@ -282,7 +282,7 @@ def test_twenty_kills_lose_only_the_jobs_in_flight(cli, shell):
     partial = cli("report", "--format", "json").json
     assert not partial["run"]["finished"] and 0 < sum(row["pending"] for row in partial["rows"]) < 6 * jobs
     assert "unfinished" in cli("report").out
-    resumed = shell(*command)
+    resumed = shell(*command, env={"PAUSE": "0.03"})
     # Two jobs run at a time, and two more may be on their way into the store.
     assert len(started()) <= jobs + 20 * 4 and computed(resumed) == sum(row["pending"] for row in partial["rows"])
     assert timeless(resumed.json["rows"]) == timeless(shell(*command, "--store", "whole.db").json["rows"])

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 
 _STANDARD = Path(re.__file__).parents[1]
+# Top-level modules that are no libraries even where they are installed. Each that defines a plugin joins them.
+own_packages = {"__main__", "saddlebench"}
 
 
 def library_of(module: str | None) -> str | None:
@@ -14,7 +16,7 @@ def library_of(module: str | None) -> str | None:
     top = (module or "").partition(".")[0]
     names = getattr(sys.modules.get(top), "__dict__", {})
     place = next(iter(names.get("__path__") or ()), None) or names.get("__file__")
-    return None if top in ("__main__", "saddlebench") else library_at(top, place)
+    return None if top in own_packages else library_at(top, place)
 
 
 @cache

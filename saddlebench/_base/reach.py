@@ -17,7 +17,7 @@ import numpy as np
 from .libraries import library_of
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, type(...), type(NotImplemented))
-_CACHED = type(cache(int))
+CACHED = type(cache(int))
 _UNBOUND = "<unbound>"
 # Python's and pydantic's own notes on a class, which follow from the rest.
 _BOOKKEEPING = re.compile(
@@ -43,6 +43,10 @@ class Reach:
             self.add(*values)
         except RecursionError:
             raise Unknowable("holds values that are nested too deeply to compare") from None
+        except Unknowable:
+            raise
+        except Exception as error:
+            raise Unknowable(f"holds a value that cannot be examined ({type(error).__name__})") from None
         return self._hash.hexdigest()
 
     def add(self, *values: Any) -> None:
@@ -124,7 +128,7 @@ class Reach:
             return "property", value.fget, value.fset
         if isinstance(value, cached_property):
             return "cached", value.func
-        if isinstance(value, staticmethod | classmethod | _CACHED):
+        if isinstance(value, staticmethod | classmethod | CACHED):
             return type(value).__name__, value.__wrapped__
         if isinstance(value, GetSetDescriptorType | MemberDescriptorType):
             return (value.__name__,)
@@ -151,7 +155,7 @@ class Reach:
         return maker, arguments, state, *(tuple(each or ()) for each in items)
 
     def _class(self, cls: type) -> None:
-        self.add("class", cls.__qualname__, cls.__bases__)
+        self.add("class", cls.__qualname__, type(cls), cls.__bases__)
         for name, member in sorted(vars(cls).items()):
             if not _BOOKKEEPING.match(name):
                 self.add(name, member)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .._base.libraries import library_of
-from .._base.reach import Reach, Unknowable
+from .._base.reach import Reach
 from .._base.sources import digest_file
 
 # Numba copies an array up to this size into the code, and reads a larger, contiguous one where it lies.
@@ -125,7 +125,7 @@ class _Inputs(Reach):
         # The walk goes on past what it cannot compare, so that every variable is watched.
         try:
             super().visit(value)
-        except Unknowable:
+        except Exception:
             self.add(uuid.uuid4().hex)
             self.comparable = False
 

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationInfo, field_validator
 
+from .._base.libraries import own_packages
 from .._base.sources import digest_file, note_imports
 
 
@@ -29,6 +30,8 @@ class Plugin(BaseModel):
         super().__init_subclass__(**options)
         if "name" not in vars(cls):
             cls.name, cls.aliases = cls.__name__, ()
+        if (package := cls.__module__.partition(".")[0]) not in ("abc", "pydantic", "types"):
+            own_packages.add(package)
         note_imports()
 
     @field_validator("*")

@@ -1,7 +1,6 @@
 """Every plugin that is installed or named with --plugin."""
 
 import importlib.util
-import inspect
 import sys
 import uuid
 from collections.abc import Iterable
@@ -40,11 +39,19 @@ class Offer:
     def names(self) -> tuple[str, ...]:
         return (self.name, *getattr(self.target, "aliases", ()))
 
+    @property
+    def fault(self) -> str | None:
+        """Why the class cannot be used."""
+        missing = ", ".join(sorted(getattr(self.target, "__abstractmethods__", ())))
+        return f"The {self.kind} {self.name} in {self.origin} does not define {missing}." if missing else None
+
 
 class Registry:
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
         self.offers: list[Offer] = []
         self.warnings: list[str] = []
+        # Not listed or run, but whoever asks for one is told what it lacks.
+        self._incomplete: list[Offer] = []
         # Standard output is for results, whatever a plugin prints as it loads.
         with redirect_stdout(sys.stderr):
             for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.value):
@@ -65,13 +72,16 @@ class Registry:
     def find(self, name: str, *kinds: str) -> Offer:
         found = [offer for offer in self.offers if offer.kind in kinds and name in offer.names]
         if not found:
+            for offer in self._incomplete:
+                if offer.kind in kinds and name in offer.names:
+                    raise InputError(offer.fault)
             raise unknown(" or ".join(kinds), name, self.names(*kinds))
         if len(found) > 1:
             both = " and ".join(f"{offer.origin} ({getattr(offer.target, '__name__', offer.kind)})" for offer in found)
             raise InputError(f"The name '{name}' is taken more than once, by {both}. Rename or uninstall one.")
         return found[0]
 
-    def _add(self, module: Any, origin: str) -> int:
+    def _add(self, module: Any, origin: str) -> list[Offer]:
         # A manager for each module, so that one faulty hook does not silence the others.
         manager = pluggy.PluginManager(GROUP)
         manager.add_hookspecs(hooks)
@@ -81,8 +91,12 @@ class Registry:
         if not manager.hook.saddlebench_plugins.get_hookimpls():
             targets = [module] if isinstance(module, type) else _classes_defined_in(module)
         offers = [_offer(target, origin) for target in dict.fromkeys(targets)]
-        self.offers += [new for new in offers if all(new.target != old.target for old in self.offers)]
-        return len(offers)
+        self.offers += [new for new in offers if not new.fault and all(new.target != old.target for old in self.offers)]
+        self._incomplete += [offer for offer in offers if offer.fault]
+        # A metric is used without being asked for. One without a name of its own is a base for others.
+        metrics = [offer for offer in offers if offer.kind == "metric" and offer.name != offer.target.__name__]
+        self.warnings += [f"{offer.fault} It is left out." for offer in metrics if offer.fault]
+        return offers
 
     def _add_file(self, file: Path) -> None:
         if not file.is_file():
@@ -90,22 +104,24 @@ class Registry:
         if any(_source(offer.target) == file.read_bytes() for offer in self.offers):
             return
         try:
-            count = self._add(_import_file(file.resolve()), str(file))
+            offers = self._add(_import_file(file.resolve()), str(file))
         except (Exception, SystemExit) as error:
             raise InputError(f"The plugin file {file} did not load: {explain(error)}") from None
-        if not count:
+        if not offers:
             raise InputError(f"{file} defines no subclass of Problem, Method, Metric or Format.")
+        if all(offer.fault for offer in offers):
+            raise InputError(offers[-1].fault)
 
 
 def _classes_defined_in(module: ModuleType) -> list[type]:
-    """Its plugins, less the bases that it does not mean to offer: those unfinished or private, and nameless."""
+    """Its plugins, less the bases that it does not mean to offer: those that are private and nameless."""
     return [
         each
         for each in vars(module).values()
         if isinstance(each, type)
         and issubclass(each, Problem | Method | Metric | Format)
         and f"{each.__module__}.".startswith(f"{module.__name__}.")
-        and not (each.name == each.__name__ and (inspect.isabstract(each) or each.name.startswith("_")))
+        and not (each.name == each.__name__ and each.name.startswith("_"))
     ]
 
 
@@ -114,8 +130,6 @@ def _offer(target: Any, origin: str) -> Offer:
         return Offer("study", target.stem, target, origin)
     for kind, base in KINDS.items():
         if isinstance(target, type) and issubclass(target, base):
-            if missing := sorted(target.__abstractmethods__):
-                raise TypeError(f"the {kind} {target.name} does not define {', '.join(missing)}")
             return Offer(kind, target.name, target, origin)
     raise TypeError(f"{target!r} is no Problem, Method, Metric or Format class, and no Path of a study")
 

@@ -1,11 +1,12 @@
 """Getting results: from the store where they are, and from the workers where they are not."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+from .._base.outside import UNKNOWN, current
 from .._base.values import checksum
 from .._contracts.method import Method
 from .._contracts.metric import Metric
@@ -17,6 +18,7 @@ from .._store.repetitions import Repetitions, failed
 from .._store.store import Store
 from .._workers.pools import Pool
 from .._workers.shipping import Job, Shipper
+from .._workers.watching import reads_of, watched_job, without_reads
 from . import jobs
 from .blocks import blocks, repetition_bytes
 
@@ -71,13 +73,14 @@ class Dispatcher:
     computed: int = 0
     _queue: deque[Job] = field(default_factory=deque)
     _links: list[tuple[str, str]] = field(default_factory=list)
+    _current: Callable[[str], str | None] = field(default_factory=lambda: cache(current))
 
     def surveys(self, problems: dict[str, Problem]) -> dict[str, dict[str, Any] | str]:
         """Each problem's survey, or why it has none."""
         found: dict[str, dict[str, Any] | str] = {}
 
         def done(label: str, outcome: Entry | str) -> None:
-            found[label] = outcome.facts if isinstance(outcome, Entry) else outcome
+            found[label] = without_reads(outcome).facts if isinstance(outcome, Entry) else outcome
 
         for label, problem in problems.items():
             key = checksum("survey", self.fingerprints.of(problem))
@@ -90,7 +93,7 @@ class Dispatcher:
         total = 0
         for work in sorted(works, key=lambda work: -work.urgency):
             work.repetitions = Repetitions(max(work.counts))
-            for name, entry in () if self.fresh else self.store.find(work.key):
+            for name, entry in self._stored(work.key):
                 if work.repetitions.take(entry):
                     self._links.append((work.key, name))
                 if work.repetitions.ok.all():
@@ -105,9 +108,8 @@ class Dispatcher:
                         Seeds(work.seed, missing, work.purpose),
                         work.survey["value"],
                     )
-                    self._queue.append(
-                        Job(work.problem, jobs.block_job, arguments, partial(self._block_done, work, missing))
-                    )
+                    job = Job(work.problem, jobs.block_job, arguments, partial(self._block_done, work, missing))
+                    self._queue.append(self._watched(job))
                     work.jobs_left += 1
                     total += len(missing)
             if not work.jobs_left:
@@ -142,7 +144,7 @@ class Dispatcher:
 
     def _obtain(self, key: str, slot: str, job: Job) -> None:
         """Reuse the job's entry if it is stored; else queue it ahead of the blocks, and store it when done."""
-        for name, entry in () if self.fresh else self.store.find(key):
+        for name, entry in self._stored(key):
             self._links.append((slot, name))
             return job.done(entry)
 
@@ -151,11 +153,34 @@ class Dispatcher:
                 self.store.add(key, outcome, self.run, slot)
             job.done(outcome)
 
-        return self._queue.appendleft(Job(job.problem, job.function, job.arguments, keep))
+        return self._queue.appendleft(self._watched(Job(job.problem, job.function, job.arguments, keep)))
+
+    def _stored(self, key: str) -> Iterator[tuple[str, Entry]]:
+        """The entries under a key whose jobs would read the same files and variables now."""
+        for name, entry in () if self.fresh else self.store.find(key):
+            if all(digest and digest == self._current(read) for read, digest in reads_of(entry).items()):
+                yield name, entry
+
+    def _watched(self, job: Job) -> Job:
+        states = [state for plugin in job.plugins for state in self.fingerprints.states(plugin)]
+        codes = frozenset().union(*(state.codes for state in states))
+
+        def done(outcome: Entry | str) -> None:
+            for read, digest in reads_of(outcome).items() if isinstance(outcome, Entry) else ():
+                if digest is None:
+                    kind, _, what = read.partition(":")
+                    name = " on ".join(plugin.name for plugin in job.plugins[1::-1])
+                    self.fingerprints.opaque[name] = (
+                        what if kind == UNKNOWN else f"reads {what}, which is no plain file"
+                    )
+            job.done(outcome)
+
+        return Job(job.problem, partial(watched_job, self.run, codes, job.function), job.arguments, done)
 
     def _drain(self) -> None:
         # Also before the work, so that an interrupted run shows what it reused.
         self._store_links()
+        self.fingerprints.forget_late_values()
         self.pool.drain(self._queue, self.shipper.pack)
         self._store_links()
 

@@ -1,10 +1,12 @@
 """One SQLite file of runs and of the entries that they use. Entries are only ever added."""
 
 import sqlite3
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from .._base.errors import InputError
 from .._base.values import checksum
@@ -14,6 +16,9 @@ from .record import Run
 APPLICATION_ID = 0x53444C42
 FORMAT_VERSION = 1
 LOCK_SECONDS = 600
+# SQLite is deaf to Ctrl-C while it waits for a lock, so it waits this long at a time.
+ATTEMPT_SECONDS = 0.2
+SILENT_SECONDS = 1.0
 
 _SCHEMA = (
     "CREATE TABLE runs (id TEXT PRIMARY KEY, started TEXT NOT NULL, record TEXT NOT NULL, checksum TEXT NOT NULL)",
@@ -36,7 +41,7 @@ class Store:
         if self.path and self.path.is_file() and 0 < self.path.stat().st_size < 100:
             raise self._foreign()
         with self._guard():
-            self._db = sqlite3.connect(self.path or ":memory:", timeout=LOCK_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(self.path or ":memory:", timeout=ATTEMPT_SECONDS, isolation_level=None)
         try:
             self._open(create)
         except BaseException:
@@ -51,11 +56,11 @@ class Store:
 
     def _open(self, create: bool) -> None:
         with self._guard():
-            self._db.execute("PRAGMA trusted_schema = OFF")
+            self._execute("PRAGMA trusted_schema = OFF")
             if create and self._is_blank():
                 with self._transaction():
                     for statement in _SCHEMA if self._is_blank() else ():
-                        self._db.execute(statement)
+                        self._execute(statement)
             if self._pragma("application_id") != APPLICATION_ID:
                 raise self._foreign()
             if (version := self._pragma("user_version")) != FORMAT_VERSION:
@@ -65,10 +70,10 @@ class Store:
                 )
             if self._pragma("quick_check(1)") != "ok":
                 raise self._damaged("its pages are inconsistent")
-            self._db.execute("SELECT 1 FROM runs, entries, uses LIMIT 0")
+            self._execute("SELECT 1 FROM runs, entries, uses LIMIT 0")
 
     def _pragma(self, name: str) -> object:
-        return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+        return self._execute(f"PRAGMA {name}").fetchone()[0]
 
     def _is_blank(self) -> bool:
         return self._pragma("application_id") == 0 and self._pragma("schema_version") == 0
@@ -76,12 +81,12 @@ class Store:
     def save_run(self, run: Run) -> None:
         record = run.model_dump_json()
         with self._transaction():
-            self._db.execute("REPLACE INTO runs VALUES (?, ?, ?, ?)", (run.id, run.started, record, checksum(record)))
+            self._execute("REPLACE INTO runs VALUES (?, ?, ?, ?)", (run.id, run.started, record, checksum(record)))
 
     def runs(self) -> list[Run]:
         """Oldest first."""
         with self._guard():
-            rows = self._db.execute("SELECT record, checksum FROM runs ORDER BY started, id").fetchall()
+            rows = self._execute("SELECT record, checksum FROM runs ORDER BY started, id").fetchall()
             if any(checksum(record) != expected for record, expected in rows):
                 raise self._damaged("a run fails its checksum")
             return [Run.model_validate_json(record) for record, _ in rows]
@@ -91,8 +96,8 @@ class Store:
         header, data = entry.encode()
         name = checksum(key, header, data)
         with self._transaction():
-            self._db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (name, key, header, data))
-            self._db.execute("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", (run, slot, name))
+            self._execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (name, key, header, data))
+            self._execute("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", (run, slot, name))
 
     def link(self, run: str, uses: Iterable[tuple[str, str]]) -> None:
         """Make stored entries part of a run, given as (slot, entry id)."""
@@ -102,19 +107,19 @@ class Store:
     def find(self, key: str) -> Iterator[tuple[str, Entry]]:
         """The ids and entries under a key, newest first."""
         with self._guard():
-            names = self._db.execute("SELECT id FROM entries WHERE key = ? ORDER BY rowid DESC", (key,)).fetchall()
+            names = self._execute("SELECT id FROM entries WHERE key = ? ORDER BY rowid DESC", (key,)).fetchall()
         return ((name, self._entry(name)) for (name,) in names)
 
     def used(self, run: str, slot: str) -> Iterator[Entry]:
         """A run's entries in one slot, in the order in which it took them."""
         with self._guard():
             query = "SELECT entry FROM uses WHERE run = ? AND slot = ? ORDER BY rowid"
-            names = self._db.execute(query, (run, slot)).fetchall()
+            names = self._execute(query, (run, slot)).fetchall()
         return (self._entry(name) for (name,) in names)
 
     def _entry(self, name: str) -> Entry:
         with self._guard():
-            row = self._db.execute("SELECT key, header, data FROM entries WHERE id = ?", (name,)).fetchone()
+            row = self._execute("SELECT key, header, data FROM entries WHERE id = ?", (name,)).fetchone()
             if row is None or checksum(*row) != name:
                 raise self._damaged("a result fails its checksum")
             return Entry.decode(*row[1:])
@@ -128,27 +133,41 @@ class Store:
                 for run in other.runs():
                     if run.id not in known or _progress(run) > _progress(known[run.id]):
                         known[run.id], record = run, run.model_dump_json()
-                        self._db.execute(
+                        self._execute(
                             "REPLACE INTO runs VALUES (?, ?, ?, ?)",
                             (run.id, run.started, record, checksum(record)),
                         )
                 for row in other._rows("SELECT id, key, header, data FROM entries ORDER BY rowid"):
                     if checksum(*row[1:]) != row[0]:
                         raise other._damaged("a result fails its checksum")
-                    entries += self._db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", row).rowcount
+                    entries += self._execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", row).rowcount
                 uses = other._rows("SELECT run, slot, entry FROM uses ORDER BY rowid")
                 self._db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", uses)
         return len(known) - runs_before, entries
 
     def _rows(self, query: str) -> Iterator[tuple[str, ...]]:
         with self._guard():
-            yield from self._db.execute(query)
+            yield from self._execute(query)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         with self._guard(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+            self._execute("BEGIN IMMEDIATE")
             yield
+            self._execute("COMMIT")
+
+    def _execute(self, statement: str, values: tuple[Any, ...] = ()) -> sqlite3.Cursor:
+        started, told = time.monotonic(), False
+        while True:
+            try:
+                return self._db.execute(statement, values)
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - started
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_SECONDS:
+                    raise
+            if waited > SILENT_SECONDS and not told:
+                told = True
+                print(f"Waiting for another program to unlock the store {self.path}. Ctrl-C stops.", file=sys.stderr)
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

@@ -14,12 +14,16 @@ from typing import Any
 import cloudpickle
 
 from .._base.errors import InputError, explain
+from .._base.libraries import library_of
+from .._base.outside import UNKNOWN
 from .._base.sources import module_files
 from .._contracts.plugin import Plugin
 from .._contracts.problem import Problem
-from .._registry.fingerprints import Fingerprints, class_digest, core_digest, own_classes
+from .._registry.fingerprints import Fingerprints, core_digest, source_digest
 from .._registry.registry import GROUP
+from .._registry.state import State, own_classes
 from .._store.entry import Entry
+from .watching import with_reads
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,11 @@ class Job:
     function: Callable[..., Entry]
     arguments: tuple[Any, ...]
     done: Callable[[Entry | str], None]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        given = (item for each in self.arguments for item in (each if isinstance(each, list | tuple) else [each]))
+        return [self.problem, *(each for each in given if isinstance(each, Plugin))]
 
 
 @dataclass(frozen=True)
@@ -65,26 +74,38 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
 class Shipper:
     def __init__(self, plugins: Iterable[Plugin], fingerprints: Fingerprints) -> None:
         installed = {entry.module.partition(".")[0] for entry in entry_points(group=GROUP)}
-        self._loose: set[Any] = set()
-        self._expected: dict[type, str | None] = {}
-        self._core, self._id = fingerprints.core, uuid.uuid4().hex
+        self._fingerprints = fingerprints
+        self._id = uuid.uuid4().hex
         self._last: tuple[Problem | None, bytes] = None, b""
-        for cls in {type(plugin) for plugin in plugins}:
-            loose = [base.__module__ for base in own_classes(cls) if not _is_installed(base.__module__, installed)]
-            # Code that is not installed is sent along, with its helpers.
-            files = {str(file) for module in loose for file in module_files(module)}
-            for module in list(sys.modules.values()) if files else ():
-                if getattr(module, "__dict__", {}).get("__file__") in files and module.__name__ in sys.modules:
-                    self._loose.add(module)
-            if not loose:
-                self._expected[cls] = fingerprints.of_class(cls)
+        _packed_here.add(self._id)
+        plugins = list(plugins)
+        states = {state for plugin in plugins for state in fingerprints.states(plugin)}
+        # Code that is not installed is sent along, with its helpers.
+        classes = {*map(type, plugins), *(cls for state in states for cls in state.classes)}
+        loose = {base.__module__ for cls in classes for base in own_classes(cls)}
+        loose |= {name for state in states if not state.unknowable for name in state.modules}
+        files = {str(file) for name in loose if not _is_installed(name, installed) for file in module_files(name)}
+        self._loose = {
+            module
+            for module in (list(sys.modules.values()) if files else ())
+            if getattr(module, "__dict__", {}).get("__file__") in files and module.__name__ in sys.modules
+        }
+        self._installed = {
+            cls: [base for base in own_classes(cls) if _is_installed(base.__module__, installed)][:1] for cls in classes
+        }
 
     def pack(self, job: Job) -> Parcel:
         if self._last[0] is not job.problem:
             self._last = job.problem, self._dump(job.problem)
-        involved = {type(each) for each in (job.problem, *job.arguments)}
-        expected = {cls: digest for cls, digest in self._expected.items() if cls in involved}
-        call = self._dump((self._core, expected, job.function, job.arguments))
+        known, plugins = self._fingerprints, job.plugins
+        expected = {
+            base: (known.source_of(base), _state_digest(known.class_state(base)))
+            for plugin in plugins
+            for base in self._installed.get(type(plugin), ())
+        }
+        late = {name for plugin in plugins for state in known.states(plugin) for name in state.imported_late}
+        helpers = {module.__name__: module for module in self._loose if module.__name__ in late}
+        call = self._dump((self._id, known.core, expected, helpers, job.function, job.arguments))
         return Parcel(f"{self._id}-{id(job.problem)}", self._last[1], call)
 
     def _dump(self, value: Any) -> bytes:
@@ -104,18 +125,30 @@ class Shipper:
 
 def _is_installed(module: str, installed: set[str]) -> bool:
     file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-    return module.partition(".")[0] in installed or bool({"site-packages", "dist-packages"} & set(file.parts))
+    in_site = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return in_site or module.partition(".")[0] in installed or library_of(module) is not None
 
 
-_own_core, _own_class = cache(core_digest), cache(class_digest)
+def _state_digest(state: State) -> str | None:
+    return None if state.unknowable else state.result()
+
+
+# A forked worker inherits these ids, and with them the run's own modules as they are.
+_packed_here: set[str] = set()
+_own_core, _own_source, _own_state = cache(core_digest), cache(source_digest), cache(State)
 
 
 def unpack_call(call: bytes) -> tuple[Callable[..., Entry], tuple[Any, ...]]:
     """On the worker. Other code there would put wrong results into the store under the run's fingerprints."""
-    core, expected, function, arguments = pickle.loads(call)
+    shipper, core, expected, helpers, function, arguments = pickle.loads(call)
     if core not in (None, _own_core()):
         raise RuntimeError("the worker has other versions of saddlebench or its libraries; install the same ones")
-    for cls, digest in expected.items():
-        if digest not in (None, _own_class(cls)):
-            raise RuntimeError(f"the worker has another source of {cls.name}; install the same one, or run again")
-    return function, arguments
+    doubts: dict[str, str | None] = {}
+    for cls, (source, state) in expected.items():
+        if source not in (None, _own_source(cls)):
+            raise RuntimeError(f"the worker has another source of {cls.__name__}; install the same one, or run again")
+        if shipper not in _packed_here and state not in (None, _state_digest(_own_state(cls))):
+            doubts[f"{UNKNOWN}:ran on a worker where {cls.__module__} has other values or libraries than here"] = None
+    if shipper not in _packed_here:
+        sys.modules.update(helpers)
+    return lambda *given: with_reads(function(*given), doubts), arguments
