@@ -76,6 +76,17 @@ def test_a_value_that_changes_between_two_calls_is_seen():
     assert [*seen, total()] == [1.0, 2.0, 10.0, 10.5]
 
 
+def test_two_equal_large_arrays_stay_apart():
+    def reader(array):
+        return Kernel(lambda: array[0], False)
+
+    arrays = np.zeros(200_000), np.zeros(200_000)
+    readers = [reader(array) for array in arrays]
+    assert [each() for each in readers] == [0, 0]
+    arrays[1][0] = 1
+    assert [each() for each in readers] == [0, 1]
+
+
 def test_defaults_keywords_and_recursion_survive_pickling():
     @sb.kernel()
     def power(x, times=2):

@@ -17,7 +17,7 @@ from .._base.libraries import library_of
 from .._base.reach import Reach
 from .._base.sources import digest_file
 
-# Numba copies an array up to this size into the code, and reads a larger, contiguous one where it lies.
+# Numba copies a contiguous array up to this size into the code, and reads any other where it lies.
 FROZEN_BYTES = 10**6
 
 
@@ -120,8 +120,11 @@ class _Inputs(Reach):
         return value
 
     def visit(self, value: Any) -> None:
-        if isinstance(value, np.ndarray) and (value.nbytes <= FROZEN_BYTES or not value.flags.forc):
-            self._arrays.append((value, value.tobytes()))
+        if isinstance(value, np.ndarray):
+            if value.nbytes <= FROZEN_BYTES and value.flags.forc:
+                self._arrays.append((value, value.tobytes()))
+            else:
+                self.add(id(value))
         # The walk goes on past what it cannot compare, so that every variable is watched.
         try:
             super().visit(value)
