@@ -76,10 +76,12 @@ class AucObjective(Objective):
         in_w = 2 * apply(self._S, w) + apply(self._m.swapaxes(1, 2), pull) + (1 + y) * self._k
         return np.hstack([in_w, -pull]), dot(self._k, w)[:, None] - 2 * self._q * y
 
-    def hessian(self) -> Array:
-        """∇²ₓₓF of the first problem."""
-        lifted = np.hstack([self._m[0], -np.eye(2)])
-        return np.asarray(2 * (np.pad(self._S[0], (0, 2)) + (lifted.T * self._c[0]) @ lifted))
+    def least_curvature(self) -> float:
+        """Of the first problem in x. As the inverse Hessian's largest eigenvalue, it survives columns of any size."""
+        lifted = np.vstack([np.eye(self.X.dim - 2), self._m[0]]) @ self._in_w.vectors[0]
+        inverse = (lifted / self._in_w.values[0]) @ lifted.T
+        inverse[-2:, -2:] += np.diag(1 / (2 * self._c[0]))
+        return float(1 / np.linalg.eigvalsh(inverse)[-1])
 
     def coupling(self) -> float:
         return float(np.linalg.norm(self._k[0]))

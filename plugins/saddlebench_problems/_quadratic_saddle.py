@@ -7,7 +7,10 @@ import numpy as np
 
 from saddlebench import Array, Objective, Problem
 
-from ._trust_region import BallQuadratic, apply, dot
+from ._trust_region import TINY, BallQuadratic, apply, dot
+
+# The error of a computed gradient, as a share of the size of its terms.
+ROUNDING = 2e-15
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class Coefficients:
     p: Array
     q: Array
     constant: Array | float = 0.0
+
+    def gradient(self, x: Array, y: Array) -> tuple[Array, Array]:
+        in_x = apply(self.P, x) + apply(self.K, y) + self.p
+        return in_x, apply(self.K.swapaxes(1, 2), x) - apply(self.Q, y) - self.q
 
 
 class QuadraticSaddle(Objective):
@@ -35,8 +42,7 @@ class QuadraticSaddle(Objective):
         return np.asarray(in_x - dot(y, apply(c.Q, y) / 2 + c.q) + c.constant)
 
     def gradient(self, x: Array, y: Array) -> tuple[Array, Array]:
-        c = self._terms
-        return apply(c.P, x) + apply(c.K, y) + c.p, apply(c.K.swapaxes(1, 2), x) - apply(c.Q, y) - c.q
+        return self._terms.gradient(x, y)
 
     @cached_property
     def _sides(self) -> tuple[BallQuadratic, BallQuadratic]:
@@ -50,11 +56,40 @@ class QuadraticSaddle(Objective):
 
     def saddle(self) -> tuple[Array, Array]:
         x, y = self._by_elimination()
-        # Elimination loses digits where y has no curvature and its ball does not bind.
-        inexact = self.gap(x, y) > 1e-12 * np.maximum(abs(self.value(x, y)), 1)
-        if inexact.any():
-            x[inexact], y[inexact] = [part[inexact] for part in super().saddle()]
+        # Elimination loses digits where y has little curvature and its ball does not bind.
+        for rescue in (self._by_newton, super().saddle):
+            gap, rounding = self._gap_and_rounding(x, y)
+            if not (inexact := gap > rounding).any():
+                break
+            other_x, other_y = rescue()
+            better = inexact & (self._gap_and_rounding(other_x, other_y)[0] < gap)
+            x[better], y[better] = other_x[better], other_y[better]
         return x, y
+
+    def _gap_and_rounding(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The duality gap, free of the cancellation in F, and how much of it rounding explains."""
+        c, (in_x, in_y) = self._terms, self._terms.gradient(x, y)
+        sizes = Coefficients(abs(c.P), abs(c.K), -abs(c.Q), abs(c.p), -abs(c.q)).gradient(abs(x), abs(y))
+        gap = rounding = np.zeros(len(x))
+        for z, best, slope, hessian, size, side, domain in (
+            (x, self.best_x(y), in_x, c.P, sizes[0], self._sides[0], self.X),
+            (y, self.best_y(x), -in_y, c.Q, sizes[1], self._sides[1], self.Y),
+        ):
+            gap = gap + dot(z - best, slope - apply(hessian, z - best) / 2)
+            noise = ROUNDING * np.linalg.norm(size, axis=1)
+            reach = noise / np.maximum(side.values[:, 0], noise / (2 * domain.size()) + TINY)
+            rounding = rounding + noise * reach + ROUNDING * dot(abs(slope), abs(z))
+        return gap, rounding
+
+    def _by_newton(self) -> tuple[Array, Array]:
+        """The stationary point, projected: right where neither ball binds."""
+        c, dim = self._terms, self.X.dim
+        P, K, Q = (np.broadcast_to(m, (len(c.p), *m.shape[1:])) for m in (c.P, c.K, c.Q))
+        system, right = np.block([[P, K], [K.swapaxes(1, 2), -Q]]), np.hstack([-c.p, c.q])
+        inverse = np.linalg.pinv(system, hermitian=True)
+        z = apply(inverse, right)
+        z += apply(inverse, right - apply(system, z))
+        return self.X.project(z[:, :dim]), self.Y.project(z[:, dim:])
 
     def _by_elimination(self) -> tuple[Array, Array]:
         """Eliminate y at a given multiplier of its ball; bisect on that multiplier where the ball binds."""
@@ -63,7 +98,7 @@ class QuadraticSaddle(Objective):
         K, q = c.K @ vectors, apply(vectors.swapaxes(1, 2), c.q)
         reach = np.linalg.norm(K, axis=(1, 2)) * self.X.size() + np.linalg.norm(q, axis=1)
         # Q may be singular. This much extra curvature moves F by less than rounding does.
-        values = np.maximum(values, 1e-15 * np.maximum(values[:, -1:], reach[:, None] / radius) + 1e-100)
+        values = np.maximum(values, 1e-15 * np.maximum(values[:, -1:], reach[:, None] / radius) + 1e-150)
 
         def solve(multiplier: Array | float) -> tuple[Array, Array]:
             inverse = 1 / (values + multiplier)

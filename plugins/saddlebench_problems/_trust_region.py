@@ -4,30 +4,56 @@ import numpy as np
 
 from saddlebench import Array
 
+# Diagonal entries further apart than this cost `eigh` too many digits of the small eigenvalues.
+GRADED = 1e8
+# Stands in for zero in a denominator.
+TINY = 1e-300
+
+
+def spectrum(matrices: Array) -> tuple[Array, Array]:
+    """The positive eigenvalues and the eigenvectors of semidefinite matrices, whatever their coordinates' units."""
+    values, vectors = np.linalg.eigh(matrices)
+    # Rounding leaves the eigenvalues of a singular matrix on either side of zero.
+    values = np.maximum(values, 1e-16 * values[:, -1:].clip(0))
+    diagonals = np.diagonal(matrices, axis1=1, axis2=2)
+    least = diagonals.min(axis=1, where=diagonals > 0, initial=np.inf)
+    for graded in np.flatnonzero(diagonals.max(axis=1) > GRADED * least):
+        values[graded], vectors[graded] = _by_jacobi(matrices[graded], least[graded])
+    return values, vectors
+
+
+def _by_jacobi(matrix: Array, least: float) -> tuple[Array, Array]:
+    """Jacobi's SVD of a square root is as accurate as the matrix, scaled to a unit diagonal, is well conditioned."""
+    from scipy.linalg.lapack import dgejsv
+
+    units = np.sqrt(np.maximum(np.diag(matrix), least))
+    values, vectors = np.linalg.eigh(matrix / units / units[:, None])
+    root = np.sqrt(np.maximum(values, 1e-16))[:, None] * vectors.T * units
+    singular, _, vectors, work, _, _ = dgejsv(root, joba=0)
+    return (singular[::-1] * work[0] / work[1]) ** 2, vectors[:, ::-1]
+
 
 class BallQuadratic:
     """Minimises ½ wᵀHw + gᵀw over ‖w‖ ≤ radius, for a stack of positive semidefinite H and any g."""
 
     def __init__(self, hessians: Array, radius: float) -> None:
-        values, self._vectors = np.linalg.eigh(hessians)
-        # Rounding leaves the eigenvalues of a singular H on either side of zero.
-        self._values = np.maximum(values, 1e-16 * values[:, -1:].clip(0) + 1e-100)
+        self.values, self.vectors = spectrum(hessians)
         self._radius = radius
 
     def minimise(self, g: Array) -> Array:
-        pull = -(g[:, None, :] @ self._vectors)[:, 0]
+        # Over the unit ball, so that no power below leaves the range of a float.
+        pull = -(g[:, None, :] @ self.vectors)[:, 0] / self._radius
         # Newton's method on 1/‖w‖ rises monotonically to the ball's multiplier from this lower bound.
-        multiplier = np.maximum(abs(pull) / self._radius - self._values, 0).max(axis=1, keepdims=True)
+        multiplier = np.maximum(abs(pull) - self.values, TINY).max(axis=1, keepdims=True)
         for _ in range(100):
-            w = pull / (self._values + multiplier)
+            w = pull / (self.values + multiplier)
             length = np.linalg.norm(w, axis=1, keepdims=True)
-            outside = length > self._radius * (1 + 1e-15)
+            outside = length > 1 + 1e-15
             if not outside.any():
                 break
-            slope = np.sum(w**2 / (self._values + multiplier), axis=1, keepdims=True)
-            multiplier += outside * (length / self._radius - 1) * length**2 / np.maximum(slope, 1e-300)
-        w *= self._radius / np.maximum(length, self._radius)
-        return np.asarray((self._vectors @ w[:, :, None])[:, :, 0])
+            slope = np.sum(w**2 / (self.values + multiplier), axis=1, keepdims=True)
+            multiplier += outside * (length - 1) * length**2 / np.maximum(slope, TINY)
+        return apply(self.vectors, w * (self._radius / np.maximum(length, 1)))
 
 
 def apply(matrices: Array, vectors: Array) -> Array:

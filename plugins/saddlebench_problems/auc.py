@@ -73,7 +73,7 @@ class Auc(DataProblem):
         in_x, in_y = math.hypot(in_w, 2 * heavier * reach), (heavier + 4 * p * (1 - p)) * reach
         return Constants(
             # Without β the curvature is the data's smallest variance, too slight to set steps by.
-            sigma_x=max(float(np.linalg.eigvalsh(population.hessian())[0]), 0.0) if self.beta else 0.0,
+            sigma_x=population.least_curvature() if self.beta else 0.0,
             sigma_y=2 * p * (1 - p),
             draw_sigma_x=0.0,
             smoothness=heavier * (kappa**2 + 1) + 2 * self.beta,

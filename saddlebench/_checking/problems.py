@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.arrays import Array, Pair, dot
 from .._contracts.problem import Problem, one_draw, population_of
-from .._objectives.differences import probed_terms, shortfall, visit
+from .._objectives.differences import flattest, probed_terms, shortfall, visit
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .._registry.configure import Configured
@@ -156,7 +156,7 @@ def _best_responses(problem: Problem) -> None:
                 raise Fault(
                     f"{what} of the {name} is outside the domain {domain!r}. Take the constraints into account."
                 )
-            excess, rounding = shortfall(objective, site, side, probed_terms(objective, site))
+            excess, rounding = shortfall(objective, flattest(objective, site), side, probed_terms(objective, site))
             if not (excess <= room + 100 * rounding).all():
                 raise Fault(
                     f"{what} of the {name} is not optimal, by up to {excess.max():.2g}. Mend it, or remove it to "

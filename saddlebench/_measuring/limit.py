@@ -10,6 +10,7 @@ from .._geometry.domains import simplex_mask
 from .._geometry.product import Product
 from .._objectives.certificates import ROUNDING
 from .._objectives.constants import own_constants
+from .._objectives.optimum import optimum_of
 
 DIFFERENCE = 1e-5
 # Forward and backward differences must give one limit, to this share.
@@ -27,6 +28,8 @@ def limit_weights(problem: Problem, x: Array, y: Array) -> Array:
     z = np.concatenate([x, y])
     if len(z) > MAX_DIMENSION:
         raise NoLimit(f"it is computed for at most {MAX_DIMENSION:,} coordinates, and there are {len(z):,}")
+    if optimum_of(population_of(problem)).doubtful:
+        raise NoLimit("the saddle point is not certified")
     gradient, covariance = _gradient(problem, z[None])[0], None
     for widths in _widths(problem, z):
         forward, backward = _one_sided(problem, z, widths)

@@ -4,14 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._base.arrays import Array, Pair
+from .._base.arrays import Array
 from .._base.errors import SolverError
-from .._objectives.differences import Site, Terms, by_slopes, by_values, declared_terms, probed_terms, shortfall, visit
+from .._objectives.differences import (
+    Site,
+    Terms,
+    by_slopes,
+    by_values,
+    declared_terms,
+    flattest,
+    probed_terms,
+    shortfall,
+    visit,
+)
 from .._objectives.objective import Objective, best_against_all, sampling_error, sharpen
 from .._objectives.optimum import optimum_of
 
 # A risk whose quick bound exceeds this share of it is measured again, with care.
 PRECISE = 1e-5
+# A risk is measurable above this many times the bound on its numerical error.
+MARGIN = 100
 
 
 @dataclass(frozen=True)
@@ -29,11 +41,10 @@ def measure(population: Objective, value: float, x: Array, y: Array) -> Risks:
     best_x, best_y = population.best_x(y), population.best_y(x)
     optimum = optimum_of(population)
     upper, lower = visit(population, x, best_y), visit(population, best_x, y)
-    terms = declared_terms(population, upper), declared_terms(population, lower)
     with np.errstate(invalid="ignore"):
-        both = Terms(0.0, np.maximum(terms[0].gradient, terms[1].gradient))
-        strong, numerical = by_values(lower, upper, both)
-        numerical += sum(shortfall(population, lower, 0, both)) + sum(shortfall(population, upper, 1, both))
+        terms = declared_terms(population, lower, upper)
+        strong, numerical = by_values(lower, upper, terms)
+        numerical += sum(_unsolved(population, lower, upper, terms))
     numerical += optimum.error + abs(value - optimum.value)
     primal = upper.value - value
     if (rough := ~(numerical <= PRECISE * np.minimum(primal, strong))).any():
@@ -62,7 +73,7 @@ def _with_care(population: Objective, x: Array, y: Array, best_x: Array, best_y:
     (up, up_error), (down, down_error), (across, across_error) = (
         by_slopes(population, here, end, terms) for end in (upper, lower, optimum.site)
     )
-    unsolved = sum(shortfall(population, lower, 0, terms)) + sum(shortfall(population, upper, 1, terms))
+    unsolved = sum(_unsolved(population, flattest(population, lower), flattest(population, upper), terms))
     return up - down, up - across, up_error + down_error + across_error + unsolved + optimum.gap
 
 
@@ -71,17 +82,21 @@ def weak_terms(population: Objective, x: Array, y: Array) -> Array:
     weak risk of these points, and the mean of the rows' `numerical` serves as its bound."""
     lower, upper = _against_all(population, x, y, sharp=False)
     with np.errstate(invalid="ignore"):
-        terms = declared_terms(population, upper)
+        terms = declared_terms(population, lower, upper)
         weak, error = by_values(lower, upper, terms)
-        if error.mean() + _mean_shortfall(population, lower, upper, terms).sum() <= PRECISE * weak.mean():
+        pooled = (replace(s, z=s.z[:1], gradient=s.gradient.mean(axis=0, keepdims=True)) for s in (lower, upper))
+        unsolved = sum(_unsolved(population, next(pooled), next(pooled), Terms(0.0, terms.gradient[:1])))
+        if error.mean() + unsolved <= PRECISE * weak.mean():
             return weak
     here, (lower, upper) = visit(population, x, y), _against_all(population, x, y, sharp=True)
     terms = probed_terms(population, here)
     weak = by_slopes(population, here, upper, terms)[0] - by_slopes(population, here, lower, terms)[0]
-    if not (unsolved := _mean_shortfall(population, lower, upper, terms)[0]) <= PRECISE * weak.mean():
+    lower, upper = (flattest(population, site, pooled=True) for site in (lower, upper))
+    (excess,), _ = _unsolved(population, lower, upper, Terms(0.0, terms.gradient[:1]))
+    if not excess <= PRECISE * weak.mean():
         allowed = measure(population, optimum_of(population).value, x, y).numerical.mean()
-        if not unsolved <= 10 * allowed:
-            raise SolverError(f"the best responses for the weak risk are certified only to {unsolved:.1e}")
+        if not excess <= 10 * allowed:
+            raise SolverError(f"the best responses for the weak risk are certified only to {excess:.1e}")
     return np.asarray(weak)
 
 
@@ -93,11 +108,6 @@ def _against_all(population: Objective, x: Array, y: Array, sharp: bool) -> tupl
     return visit(population, best_x, y), visit(population, x, best_y)
 
 
-def _mean_shortfall(population: Objective, lower: Site, upper: Site, terms: Terms) -> Array:
-    """`shortfall` of both responses to all the rows, which is that of their mean gradient."""
-    largest = Terms(0.0, terms.gradient.max(axis=0, keepdims=True))
-    sides: list[Pair] = [
-        shortfall(population, replace(s, z=s.z[:1], gradient=s.gradient.mean(axis=0, keepdims=True)), side, largest)
-        for side, s in enumerate((lower, upper))
-    ]
-    return np.asarray(np.sum(sides, axis=(0, 2)))
+def _unsolved(population: Objective, lower: Site, upper: Site, terms: Terms) -> Array:
+    """The two parts of `shortfall`, summed over the best responses in x, at `lower`, and in y, at `upper`."""
+    return np.asarray(np.add(shortfall(population, lower, 0, terms), shortfall(population, upper, 1, terms)))

@@ -28,7 +28,7 @@ def survey(problem: Problem) -> dict[str, Any]:
         "value": value,
         "x": x[0],
         "y": y[0],
-        "gap": at_saddle.strong[0],
+        "gap": optimum.gap if optimum.doubtful else at_saddle.strong[0],
         "value_error": optimum.error,
         **_limit(problem, x[0], y[0]),
         "estimated_from": estimated_from(population),

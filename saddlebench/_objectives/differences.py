@@ -5,7 +5,7 @@ points loses only what is small beside the terms of the gradient, times the dist
 is far less, and it is worth its further gradients where the values do not suffice.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,11 +44,12 @@ class Terms:
     gradient: Array
 
 
-def declared_terms(objective: Objective, site: Site) -> Terms:
+def declared_terms(objective: Objective, one: Site, other: Site) -> Terms:
     """From the problem's constants. It costs nothing, but gives every coordinate the largest one's units."""
     constants = own_constants(objective._problem)
-    size = constants.gradient_bound + constants.smoothness * np.sqrt(dot(site.z, site.z))
-    return Terms(0.0, np.broadcast_to(size[:, None], site.z.shape))
+    length = np.sqrt(np.maximum(dot(one.z, one.z), dot(other.z, other.z)))
+    size = constants.gradient_bound + constants.smoothness * length
+    return Terms(0.0, np.broadcast_to(size[:, None], one.z.shape))
 
 
 def probed_terms(objective: Objective, site: Site) -> Terms:
@@ -84,6 +85,17 @@ def by_slopes(objective: Objective, start: Site, end: Site, terms: Terms) -> Pai
         np.where(clash | (plain_error < error), plain, integral),
         np.where(clash, abs(integral - plain) + error + plain_error, np.minimum(error, plain_error)),
     )
+
+
+def flattest(objective: Objective, site: Site, pooled: bool = False) -> Site:
+    """`site` with the least slope that each coordinate shows within rounding of it; if `pooled`, in the mean over
+    its rows. At a kink, such as an ℓ₁ term's, the subgradient that a problem happens to return certifies nothing."""
+    nudge = np.where(site.z == 0, 1e-150, 2.0**-51 * abs(site.z))
+    with np.errstate(all="ignore"):
+        around = np.array([site.gradient, *(_gradient(objective, site.z + way * nudge) for way in (1, -1))])
+    around = around.mean(axis=1, keepdims=True) if pooled else around
+    least = np.clip(0.0, np.fmin.reduce(around), np.fmax.reduce(around))
+    return replace(site, z=site.z[: len(least)], gradient=least)
 
 
 def shortfall(objective: Objective, site: Site, side: int, terms: Terms) -> Pair:

@@ -51,11 +51,8 @@ class Objective(ABC):
 
     def saddle(self) -> Pair:
         """The saddle point of each problem, as rows of x and of y."""
-        # An empirical problem's own gap must vanish beside the risk that its noise causes, however small.
-        negligible = self._tolerance * 1e4 * self._noise_gap()
-        return solvers.saddle(
-            self.gradient, self.X, self.Y, self._count or 1, self._sigmas, self._tolerance, negligible
-        )
+        gaps = self._gaps_sought()
+        return solvers.saddle(self.gradient, self.X, self.Y, self._count or 1, self._sigmas, self._tolerance, *gaps)
 
     def gap(self, x: Array, y: Array) -> Array:
         """The duality gap: max F(x, ·) − min F(·, y)."""
@@ -68,9 +65,10 @@ class Objective(ABC):
         exact = self._count is None and self._estimated_from is None
         return (constants.sigma_x, constants.sigma_y) if exact else draw_sigmas(constants)
 
-    def _noise_gap(self) -> Array | float:
-        """Roughly the least risk that sampling noise gives the saddle point; 0 if that is unknown."""
-        return 0.0
+    def _gaps_sought(self) -> tuple[Array | float, Array | float]:
+        """The saddle point's certificate that is worth reaching, and the largest that will do. With no word on the
+        risk that it stands beside, the solver goes as far as it can."""
+        return 0.0, np.inf
 
     def _draw_sizes(self, x: Array, y: Array) -> tuple[Array | float, Array]:
         """The mean size of the losses and gradients, where F is an average of them."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from .._base.errors import SolverError
-from .differences import Site, Terms, by_values, probed_terms, shortfall, visit
+from .differences import Site, Terms, by_values, flattest, probed_terms, shortfall, visit
 from .objective import Objective
 
-# A saddle point is refused if its certificate exceeds rounding and this share of the gap at the domains' centre.
-WRONG = 1e-6
+# A certificate fails if it exceeds rounding, and this share of F and of the gap at the domains' centre.
+NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Optimum:
     gap: float
     # A bound on the distance of `value` from min max F.
     error: float
+    # Whether its certificate failed.
+    doubtful: bool
 
     @property
     def value(self) -> float:
@@ -35,13 +37,18 @@ def _certify(population: Objective) -> Optimum:
     x, y = population.saddle()
     site = visit(population, x, y)
     terms = probed_terms(population, site)
-    in_x, in_y = (shortfall(population, site, side, terms) for side in (0, 1))
+    flat = flattest(population, site)
+    in_x, in_y = (shortfall(population, flat, side, terms) for side in (0, 1))
     excess, rounding = float((in_x[0] + in_y[0])[0]), float((in_x[1] + in_y[1])[0])
+    error = excess + rounding + float(by_values(site, site, terms)[1][0]) / 2
+    doubtful = False
     if not excess <= 100 * rounding:
         at_centre = population.gap(population.X.centre[None], population.Y.centre[None])[0]
-        if not excess <= WRONG * max(at_centre, abs(site.value[0])):
+        negligible = NEGLIGIBLE * max(at_centre, abs(site.value[0]))
+        # If the best responses agree with the point, the certificate alone may be at fault. It stays in the bounds.
+        if (doubtful := not excess <= negligible) and not abs(gap := population.gap(x, y)[0]) <= negligible:
             raise SolverError(
-                f"the problem's saddle point is certified only to a duality gap of {excess:.1e}; "
+                f"the problem's saddle point or best responses are wrong, for the duality gap there is {gap:.1e}; "
                 "bring its data to a common scale, or run `saddlebench check` on it"
             )
-    return Optimum(site, terms, excess + rounding, excess + rounding + float(by_values(site, site, terms)[1][0]) / 2)
+    return Optimum(site, terms, excess + rounding, error, doubtful)

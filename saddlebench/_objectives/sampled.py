@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from .._base.arrays import Array, Pair
+from .certificates import resolution
 from .constants import Setting, own_constants
 from .objective import Objective
 
@@ -69,14 +70,22 @@ class SampledObjective(Objective):
             total += (centred.T * self._weights[draws]) @ centred
         return total
 
-    def _noise_gap(self) -> Array | float:
-        if self._count is None:
-            return 0.0 if self._estimated_from is None else np.inf
+    def _gaps_sought(self) -> tuple[Array | float, Array | float]:
+        """An empirical problem's own gap must vanish beside the risk that its noise causes, or be rounding."""
+        if self._count is None and self._estimated_from is None:
+            return super()._gaps_sought()
+        constants = own_constants(self._problem)
+        if self._count is None or len(self._draws) == 1:
+            return np.inf, np.inf
         x, y = (np.tile(domain.centre, (self._count, 1)) for domain in (self.X, self.Y))
         gradients = np.array([np.hstack(self._problem.gradient(x, y, draws)) for draws in self._draws[:NOISE_DRAWS]])
-        variance = gradients.var(axis=0).max(axis=1) / len(self._draws)
-        smoothness = own_constants(self._problem).smoothness
-        return np.asarray(variance / smoothness) if smoothness > 0 else 0.0
+        # The risk is least where the curvature is greatest.
+        risk = gradients.var(axis=0).max(axis=1) / (len(self._draws) * (constants.smoothness or np.inf))
+        rounding = sum(
+            resolution(domain, z, np.zeros_like(z), sigma, np.full(z.shape, constants.gradient_bound))
+            for domain, z, sigma in zip((self.X, self.Y), (x, y), self._sigmas, strict=True)
+        )
+        return 1e-8 * risk, np.maximum(1e-3 * risk, rounding)
 
     def _draw_sizes(self, x: Array, y: Array) -> Pair:
         def sizes(*rows: Array) -> Pair:

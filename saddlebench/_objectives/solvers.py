@@ -62,11 +62,13 @@ def saddle(
     count: int,
     sigmas: tuple[float, float],
     tolerance: float,
-    negligible: Array | float,
+    target: Array | float,
+    acceptable: Array | float,
 ) -> Pair:
     """Mirror-prox with a backtracked step, sped up by Anderson extrapolation while that helps.
 
-    The certificate must fall to `tolerance` times its first, and goes on to `negligible` unless it stalls.
+    The certificate must fall to `tolerance` times its first and to `acceptable`. Unless it stalls, it goes on
+    to `target`.
     """
     domain = Product(X, Y)
     sides = (X, slice(X.dim), sigmas[0]), (Y, slice(X.dim, None), sigmas[1])
@@ -79,14 +81,15 @@ def saddle(
         return np.asarray(sum(suboptimality(side, z[:, own], g[:, own], sigma) for side, own, sigma in sides))
 
     def rounding(z: Array, g: Array) -> Array:
-        return np.asarray(sum(resolution(side, z[:, own], g[:, own], s, abs(g[:, own])) for side, own, s in sides))
+        terms = abs(g) + abs(at_start)
+        return np.asarray(sum(resolution(side, z[:, own], g[:, own], s, terms[:, own]) for side, own, s in sides))
 
     z = np.tile(domain.centre, (count, 1))
-    at_z = field(z)
+    at_start = at_z = field(z)
     size = _first_step(domain, at_z, max(sigmas))
     first = gap_bound(z, at_z)
-    acceptable = tolerance * np.maximum(first, dot(abs(at_z), abs(z)))
-    progress = _Progress(z, first, np.minimum(tolerance * first, negligible), acceptable)
+    acceptable = np.minimum(acceptable, tolerance * np.maximum(first, dot(abs(at_z), abs(z))))
+    progress = _Progress(z, first, np.minimum(tolerance * first, target), acceptable)
     mixer = _Anderson(z)
     for _ in range(MAX_ITERATIONS):
         w = domain.step(z, at_z, size)
