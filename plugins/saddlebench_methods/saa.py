@@ -1,5 +1,7 @@
 """Sample-average approximation."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from saddlebench import Array, Domain, Method, SolverError, Task
@@ -25,12 +27,24 @@ class Saa(Method):
         empirical = task.empirical()
         x, y = empirical.saddle()
         gap = abs(empirical.gap(x, y))
-        rounding = ROUNDING * abs(empirical.value(x, y))
-        if not np.all(gap <= rounding):
-            rounding = np.maximum(rounding, ROUNDING * _size_of_terms(task, x, y))
-        if not (np.all(gap <= rounding) or np.all(gap <= np.maximum(rounding, NEGLIGIBLE * _least_risk(task, x, y)))):
-            raise SolverError(f"the empirical duality gap is {gap.max():.1e}, which is not negligible beside the risk")
-        return x, y
+        allowed = np.zeros(task.reps)
+        for allowance in _allowances(task, x, y):
+            if np.all(gap <= (allowed := np.maximum(allowed, allowance))):
+                return x, y
+        raise SolverError(f"the empirical duality gap is {gap.max():.1e}, which is not negligible beside the risk")
+
+
+def _allowances(task: Task, x: Array, y: Array) -> Iterator[Array]:
+    """Gaps that would be negligible, the cheapest to find first."""
+    empirical = task.empirical()
+    yield ROUNDING * abs(empirical.value(x, y))
+    yield ROUNDING * (size := _size_of_terms(task, x, y))
+    # Without curvature a best response may lie far away, where F has larger terms.
+    far = _size_of_terms(task, empirical.best_x(y), empirical.best_y(x))
+    size = np.max([size, far, empirical.gap(*task.start())], axis=0)
+    yield ROUNDING * size
+    # Fewer draws say little of their variance.
+    yield NEGLIGIBLE * (_least_risk(task, x, y) if task.n >= NOISE_DRAWS else 1e-6 * size)
 
 
 def _size_of_terms(task: Task, x: Array, y: Array) -> Array:
@@ -47,8 +61,9 @@ def _aside(domain: Domain, point: Array) -> Array:
 
 
 def _least_risk(task: Task, x: Array, y: Array) -> Array:
-    """The variance of the mean gradient, over the greatest curvature. One draw shows no variance, and is all noise."""
-    gradients = np.array([np.hstack(task.gradient(x, y, t)) for t in range(min(task.n, NOISE_DRAWS))])
-    if task.n == 1:
-        return 1e-6 * _size_of_terms(task, x, y)
-    return np.asarray(gradients.var(axis=0).max(axis=1) / (task.n * (task.constants().smoothness or np.inf)))
+    """The variance of the mean gradient, over the greatest curvature. It is also taken at the start, since a point
+    can fit a small sample so well that its gradients all vanish."""
+    gradients = np.array(
+        [[np.hstack(task.gradient(*z, t)) for z in ((x, y), task.start())] for t in range(NOISE_DRAWS)]
+    )
+    return np.asarray(gradients.var(axis=0).max(axis=(0, 2)) / (task.n * (task.constants().smoothness or np.inf)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from saddlebench import Array, Objective, Problem
+from saddlebench import Array, Objective, Problem, SolverError
 
 from ._trust_region import TINY, BallQuadratic, apply, dot
 
@@ -61,7 +61,11 @@ class QuadraticSaddle(Objective):
             gap, rounding = self._gap_and_rounding(x, y)
             if not (inexact := gap > rounding).any():
                 break
-            other_x, other_y = rescue()
+            try:
+                other_x, other_y = rescue()
+            except SolverError:
+                # The point in hand may still do; whoever uses it certifies it.
+                break
             better = inexact & (self._gap_and_rounding(other_x, other_y)[0] < gap)
             x[better], y[better] = other_x[better], other_y[better]
         return x, y
@@ -69,7 +73,10 @@ class QuadraticSaddle(Objective):
     def _gap_and_rounding(self, x: Array, y: Array) -> tuple[Array, Array]:
         """The duality gap, free of the cancellation in F, and how much of it rounding explains."""
         c, (in_x, in_y) = self._terms, self._terms.gradient(x, y)
-        sizes = Coefficients(abs(c.P), abs(c.K), -abs(c.Q), abs(c.p), -abs(c.q)).gradient(abs(x), abs(y))
+        # A solve leaves in every coordinate the rounding of the largest.
+        largest = abs(np.hstack([x, y])).max(axis=1, keepdims=True)
+        magnitudes = Coefficients(abs(c.P), abs(c.K), -abs(c.Q), abs(c.p), -abs(c.q))
+        sizes = magnitudes.gradient(largest + 0 * x, largest + 0 * y)
         gap = rounding = np.zeros(len(x))
         for z, best, slope, hessian, size, side, domain in (
             (x, self.best_x(y), in_x, c.P, sizes[0], self._sides[0], self.X),
