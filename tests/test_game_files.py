@@ -14,9 +14,9 @@ NUMBERED = (["1", "2"], ["1", "2", "3"])
 NFG = 'NFG 1 R "t" { "A" "B" } { 2 3 }\n1/3 -1/3 2 -2 3 -3 4 -4 5 -5 6e-1 -6e-1'
 
 
-def read(text):
+def read(text, **options):
     Path("game").write_bytes(text.encode())
-    return sb.read_payoff("game")
+    return sb.read_payoff("game", **options)
 
 
 @pytest.mark.parametrize(
@@ -107,9 +107,9 @@ def test_both_forms_of_nfg():
         (NFG.replace("{ 2 3 }", "{ 2 3000000000 }"), "limit of 1,000"),
         (NFG.replace("3 }", "3"), "never closed"),
         ('NFG 1 R "t" { "A" "B" } { 1 1 } { { "" 1 -1 } } 2', "no outcome 2"),
-        ("1,2,3\n4,,6\n7,8,9", "line 2 has an empty cell"),
+        ("1,2,3\n4,,6\n7,8,9", "line 2 has an empty cell.*diagonal="),
         (",2,1\n4,0,6\n3,8,9", "line 1 has an empty cell"),
-        ("bid,2,1\n4,0,6\n3,8,9", "line 1 has 'bid'.*write them as words, or as rising numbers"),
+        ("bid,2,1\n4,0,6\n3,8,9", "line 1 has 'bid'.*names=both"),
         ("1,2,3\n4,5\n7,8,9", "line 2 has 2 cells"),
         ("l,2,3\n4,5,6\n1,8,9", "line 1 has 'l'"),
         ("0,1,2\n1,0,0\n0,1,0\n0,0,1", "first row counts up"),
@@ -122,6 +122,15 @@ def test_both_forms_of_nfg():
         ),
         ("NA,1,2\n1,1,3\n2,4,-2", "line 1 has 'NA'"),
         ("1,2\n3,x", "line 2 has 'x'"),
+        (",A,B\nA,50%,60\nB,40%,50%", "'60' among percents"),
+        (",Ant,Bee,Tier\nAnt,5,6,1\nBee,4,5,2", r"'Tier'.*drop=\[Tier\].*form=matrix"),
+        (",Ant,Bee,Cat\nAnt,5,6,1\nBea,4,5,2\nCat,9,8,5", "'Bea'.*misspelt"),
+        (",A,B,C\nA,,6,3\nB,4,,7\nC,2,3,", "do not add up to a constant"),
+        (";l;r\nu;80,20;5,95\nd;30,70;60,40", "form=pairs.*decimal=comma"),
+        (',l,r\nu,"-1,-1","-3,0"\nd,"0,-3","-2,-2"', "not constant-sum"),
+        ("0,0,5\n0,1,2\n1,0,3\n1,1,1", "form=matchups.*form=matrix"),
+        ("a,b,rate,games\nAnt,Bee,0.6,10\nBee,Ant,0.4,10", "drop="),
+        ("Ant,Bee,0.6\nAnt,Cat,0.3\nBee,Cat,0.7", "diagonal=0.5"),
         (NAMED + "Total,1,-0.5,3", "looks like a summary"),
     ],
 )
@@ -146,3 +155,65 @@ def test_the_row_player_of_an_nfg_file_maximises(cli):
     found = cli("describe", "matrix-game[payoff=game.nfg,lam=0]", "--format", "json").json
     # Against the first and the last column: (1/3·0.6 − 5·2) / (1/3 + 0.6 − 5 − 2).
     assert found["row_player_gets"] == pytest.approx((0.2 - 10) / (1 / 3 + 0.6 - 7))
+
+
+RATES = [[0.5, 0.6, 0.3], [0.4, 0.5, 0.7], [0.7, 0.3, 0.5]]
+LOG = "Ant,Bee,0.6\nAnt,Cat,0.2\nBee,Ant,0.4\nBee,Cat,0.7\nCat,Ant,0.7\nCat,Bee,0.3\nant,Cat,0.4\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",A,B,C\nA,-,60%,30%\nB,40 %,—,70%\nC,70%,30%,x", {}),
+        (";A;B;C\nA;;60,0%;30,0%\nB;40,0%;;70,0%\nC;70,0%;30,0%;", {}),
+        (",0.6,0.3\n0.4,,0.7\n0.7,0.3,", {}),
+        ("- 0.6 0.3\n0.4 - 0.7\n0.7 0.3 -", {}),
+        (",1,2,3\n1,,0.6,0.3\n2,0.4,,0.7\n3,0.7,0.3,", {}),
+        (",A,B,C\nA,,0.6,0.3\nB,,,0.7\nC,,,", {"diagonal": 0.5}),
+        (",A,B,C,All\nA,,0.6,0.3,9\nB,0.4,,0.7,9\nC,0.7,0.3,,9\nMean,1,1,1,", {"drop": ["all", "Mean"]}),
+        ("bid,3,2,1\n3,0.5,0.6,0.3\n2,0.4,0.5,0.7\n1,0.7,0.3,0.5", {"names": "both"}),
+        (LOG, {}),
+        (LOG.replace(",", ";").replace(".", ","), {}),
+        ("deck,opponent,won\n" + LOG, {}),
+        (LOG.replace("ant", "1").replace("Ant", "1").replace("Bee", "2").replace("Cat", "10"), {}),
+        ("Ant,Bee,0.6\nAnt,Cat,0.3\nBee,Cat,0.7", {"diagonal": 0.5}),
+        ("n,a,b,won\n" + "".join(f"5,{line}\n" for line in LOG.split()), {"drop": ["n"]}),
+        ("payoff,col,row\n" + "".join(f"{RATES[i][j]},{j},{i}\n" for j in (2, 0, 1) for i in range(3)), {}),
+    ],
+)
+def test_win_rates_as_people_keep_them(text, options):
+    np.testing.assert_allclose(read(text, **options).matrices, [RATES], atol=1e-15)
+
+
+def test_the_diagonal_is_found_by_name():
+    assert read(",Bee,Ant\nAnt,7,\nBee,,3").matrices.tolist() == [[[7, 5], [5, 3]]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",s1,s2,s3\ns1,2,-1.5,0\ns2,-1,1,3", {}),
+        (",A,B,C\nA,2,-1.5,0\nB,-1,1,3", {}),
+        (",Rock,Paper,Well\nRock,2,-1.5,0\nPaper,-1,1,3", {"form": "matrix"}),
+        (',l,m,r\nu,"(2, -2)","(-1.5, 1.5)","(0, 0)"\nd,"(-1, 1)","(1, -1)","(3, -3)"', {}),
+    ],
+)
+def test_a_game_need_not_be_square(text, options):
+    assert read(text, **options).matrices.tolist() == [MATRIX]
+
+
+@pytest.mark.parametrize("axis", [0, 2])
+def test_an_array_of_both_players_payoffs_is_ambiguous(axis):
+    np.save("game.npy", both := np.stack([MATRIX, 10 - np.array(MATRIX)], axis))
+    with pytest.raises(sb.InputError, match=r"form=pairs.*form=stack"):
+        sb.read_payoff("game.npy")
+    assert sb.read_payoff("game.npy", form="pairs").matrices.tolist() == [MATRIX]
+    assert sb.read_payoff("game.npy", form="stack").matrices.tolist() == both.tolist()
+
+
+def test_describe_shows_the_table_and_no_parameter_that_it_replaces(cli):
+    spec = f"matrix-game[payoff={write('game.csv', NAMED)}]"
+    prose = cli("describe", spec).prose
+    assert "up 2 -1.5 0 down -1 1 3" in prose and "random A" not in prose
+    assert cli("describe", spec, "--format", "json").json["parameters"]["d"] is None
+    assert "random A" in cli("describe", "matrix-game").prose

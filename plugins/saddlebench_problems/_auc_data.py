@@ -15,6 +15,8 @@ BUNDLED = {
     "iris": ("iris.csv", ["setosa", "versicolor", "virginica"]),
     "wine": ("wine_data.csv", ["class_0", "class_1", "class_2"]),
 }
+# The solvers form fourth powers of a feature.
+UNSCALED_LIMIT = 1e70
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,23 @@ class Rows:
         return areas
 
 
+def built_in(name: str, positive: str | None) -> Dataset:
+    if name == "gaussian" and positive not in (None, "1"):
+        raise InputError("gaussian has the positive class 1; leave out positive.")
+    return gaussian() if name == "gaussian" else bundled(name, positive)
+
+
 def bundled(name: str, positive: str | None) -> Dataset:
     """One of scikit-learn's small data sets, read from its file: importing the loader takes over a second."""
     file, classes = BUNDLED[name]
     path = Path(str(distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")))
     table = np.loadtxt(path, delimiter=",", skiprows=int(name != "digits"))
     numbers = {str(i): i for i in range(len(classes))} | {each: i for i, each in enumerate(classes)}
-    chosen = numbers.get(positive.casefold()) if positive is not None else (1 if len(classes) == 2 else None)
-    if chosen is None:
+    wanted = positive.casefold().split("+") if positive is not None else ["1" if len(classes) == 2 else ""]
+    chosen = sorted({numbers.get(each.strip(), -1) for each in wanted})
+    if -1 in chosen or len(chosen) == len(classes):
         raise InputError(f"{name} has the classes {', '.join(classes)}. Give one of them as positive=CLASS.")
-    return _from_arrays(table[:, :-1], table[:, -1] == chosen, classes[chosen])
+    return _from_arrays(table[:, :-1], np.isin(table[:, -1], chosen), "+".join(classes[i] for i in chosen))
 
 
 def gaussian() -> Dataset:
@@ -70,16 +79,21 @@ def stratified(positive: Array, fraction: float, seed: int) -> Array:
     return is_test
 
 
-def prepare(data: Dataset, is_test: Array, standardise: bool) -> tuple[Rows, Rows | None]:
+def prepare(data: Dataset, is_test: Array, scale: str) -> tuple[Rows, Rows | None]:
     """The training and test rows. Filling in and scaling are fitted on the training rows alone."""
     train, test = (np.ascontiguousarray(data.features[rows], np.float64) for rows in (~is_test, is_test))
-    if data.missing_cells:
-        means = np.nansum(train, axis=0) / np.maximum(np.sum(~np.isnan(train), axis=0), 1)
-        train, test = (np.where(np.isnan(part), means, part) for part in (train, test))
-    varies = np.ptp(train, axis=0) > 0
-    if not varies.any():
+    low, high = np.fmin.reduce(train), np.fmax.reduce(train)
+    if not (varies := low < high).any():
         raise InputError("No feature varies over the training rows, so there is nothing to learn.")
-    if standardise:
+    powers = _power_near(np.nan_to_num(np.maximum(-low, high)))
+    if data.missing_cells:
+        means = np.nansum(train / powers, axis=0) / np.maximum(np.sum(~np.isnan(train), axis=0), 1) * powers
+        # Rounding must not make a constant column vary.
+        means = np.nan_to_num(means.clip(low, high))
+        train, test = (np.where(np.isnan(part), means, part) for part in (train, test))
+    if scale == "standard":
+        for part in (train, test):
+            part /= powers
         centre, spread = train.mean(axis=0), np.where(varies, train.std(axis=0), np.inf)
         for part in (train, test):
             part -= centre
@@ -87,10 +101,25 @@ def prepare(data: Dataset, is_test: Array, standardise: bool) -> tuple[Rows, Row
         longest = largest_norm(train)
         train /= longest
         test /= longest
+    elif scale == "unit":
+        for part in (train, test):
+            part /= _power_near(np.maximum(-part.min(axis=1), part.max(axis=1)))[:, None]
+            lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
+            part /= np.where(lengths > 0, lengths, 1)[:, None]
+    elif not 1 / UNSCALED_LIMIT < powers[varies].max() <= powers.max() < UNSCALED_LIMIT:
+        raise InputError(
+            f"Features beyond {UNSCALED_LIMIT:g}, or all below {1 / UNSCALED_LIMIT:g}, overflow or vanish when they "
+            "are multiplied. Give scale=standard."
+        )
     if is_test.any() and len(set(data.positive[is_test])) < 2:
         raise InputError("The test rows have one class only, so they have no AUC.")
     held_out = Rows(test, data.positive[is_test]) if is_test.any() else None
     return Rows(train, data.positive[~is_test]), held_out
+
+
+def _power_near(sizes: Array) -> Array:
+    """Dividing by a power of two is exact, and keeps the squares of 1e160 or 1e-170 in range."""
+    return np.asarray(np.ldexp(1.0, np.frexp(sizes)[1] - 1))
 
 
 def largest_norm(features: Array) -> float:
@@ -109,7 +138,11 @@ def facts(data: Dataset, is_test: Array) -> dict[str, Any]:
     if data.missing_cells:
         summary += f" Missing cells: {data.missing_cells:,} (a number takes the training mean, a text no level)."
     summary += f" Rows left out for want of a label: {data.unlabelled_rows:,}." if data.unlabelled_rows else ""
+    summary += "".join(f" Warning: {warning}" for warning in data.warnings)
+    header = ["column", "part", "row 1", "row 2", "row 3"][: max(map(len, data.preview), default=0)]
     return {
+        **({"format": data.format, "as_read": [header, *data.preview]} if data.format else {}),
+        "warnings": data.warnings,
         "rows": len(own),
         "features": data.columns,
         "encoded_features": encoded,

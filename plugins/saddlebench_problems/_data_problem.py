@@ -13,6 +13,7 @@ from saddlebench import Array, InputError, Problem, read_dataset
 
 from . import _auc_data
 from ._auc_data import Rows
+from ._file_problem import FileProblem
 
 
 @dataclass(frozen=True)
@@ -22,20 +23,23 @@ class Prepared:
     facts: dict[str, Any]
 
 
-class DataProblem(Problem):
-    """A problem whose population is uniform on `_rows.train`."""
+class _DataOptions(Problem):
+    """A base of their own lists these before the rarer options of any file."""
 
     data: Literal["breast_cancer", "digits", "iris", "wine", "gaussian"] | Path = Field(
         "breast_cancer", description="a file, a scikit-learn data set, or gaussian"
     )
-    scale: Literal["standard", "none"] = Field("standard", description="z-scores over the largest row norm")
+    scale: Literal["standard", "unit", "none"] = Field(
+        "standard", description="standard: z-scores over the largest row norm; unit: rows of length 1"
+    )
     test: float | Path | None = Field(None, union_mode="left_to_right", description="a fraction or a file")
     split: int = Field(0, ge=0, description="seed of the stratified test fraction")
     draw: Literal["replace", "rows"] = Field("replace", description="rows: each training row once; no risks")
     label: str | None = Field(None, description="the label column, by name or number")
-    positive: str | None = Field(None, description="the positive class")
+    positive: str | None = Field(None, description="the positive class, or several as in 1+2")
     drop: list[str] = Field([], description="columns to leave out")
     categorical: list[str] = Field([], description="columns to one-hot encode even if they hold numbers")
+    numeric: list[str] = Field([], description="columns of numbers, in which any text is a missing cell")
     header: bool | None = Field(None, description="whether the first row holds names, if that is misjudged")
 
     @field_validator("data", mode="before")
@@ -47,6 +51,10 @@ class DataProblem(Problem):
                 raise ValueError(f"there is no such file or data set; did you mean '{nearest}'?")
         return value
 
+
+class DataProblem(FileProblem, _DataOptions):
+    """A problem whose population is uniform on `_rows.train`."""
+
     @cached_property
     def _rows(self) -> Prepared:
         if isinstance(self.test, float) and not 0 < self.test < 1:
@@ -56,26 +64,18 @@ class DataProblem(Problem):
         if "split" in self.model_fields_set and not isinstance(self.test, float):
             raise InputError("split seeds the choice of test rows, so it needs test=FRACTION.")
         test_file = self.test if isinstance(self.test, Path) else None
+        reading: dict[str, Any] = self._reading("label", "drop", "categorical", "numeric", "header") | {
+            "test": test_file
+        }
         if isinstance(self.data, Path):
-            data = read_dataset(
-                self.data,
-                test=test_file,
-                label=self.label,
-                positive=self.positive,
-                drop=self.drop,
-                categorical=self.categorical,
-                header=self.header,
-            )
-        elif test_file or {"label", "drop", "categorical", "header"} & self.model_fields_set:
-            raise InputError(f"{self.data} is no file, so it takes no column options and no test file.")
-        elif self.data == "gaussian" and self.positive not in (None, "1"):
-            raise InputError("gaussian has the positive class 1; leave out positive.")
+            data = read_dataset(self.data, positive=self.positive, **reading)
         else:
-            data = _auc_data.gaussian() if self.data == "gaussian" else _auc_data.bundled(self.data, self.positive)
+            self._require_no_file_options(reading, f"{self.data} is no file")
+            data = _auc_data.built_in(self.data, self.positive)
         is_test = (
             _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
         )
-        train, test = _auc_data.prepare(data, is_test, self.scale == "standard")
+        train, test = _auc_data.prepare(data, is_test, self.scale)
         return Prepared(train, test, _auc_data.facts(data, is_test))
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:

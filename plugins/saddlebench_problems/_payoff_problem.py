@@ -11,25 +11,39 @@ from pydantic import Field
 
 from saddlebench import Array, InputError, Payoff, Problem, read_payoff
 
+from ._file_problem import FileProblem
 
-class PayoffProblem(Problem):
-    """`_observed` is a stack of the row player's losses, random or from a file, and `_mean` is its mean."""
+SHOWN_ROWS, SHOWN_COLUMNS = 3, 6
+
+
+class _PayoffOptions(Problem):
+    """A base of their own lists these before the rarer options of any file."""
 
     d: int = Field(10, ge=2, le=1000, description="without payoff: strategies a player, for a random A in ±0.5")
     instance: int = Field(0, ge=0, description="without payoff: seed of the random A")
     payoff: Path | None = Field(None, description="a file with A, or with a stack of observed matrices")
     rows: Literal["min", "max"] | None = Field(None, description="the row player's aim: min, or max for .nfg")
+    form: Literal["matrix", "matchups", "pairs", "stack"] | None = Field(None, description="the file's layout")
+    names: Literal["both", "rows", "columns", "none"] | None = Field(None, description="which strategies are named")
+    drop: list[str] = Field([], description="rows and columns to leave out, by name")
+    diagonal: float | None = Field(None, description="a strategy's payoff against itself, where that is blank")
     noise: Literal["uniform", "winloss", "student"] = Field("uniform", description="the noise on each entry")
     noise_scale: float = Field(0.5, ge=0, description="s of U[−s, s]; student noise has the same variance")
     noise_df: float = Field(3.0, gt=2, description="degrees of freedom of student noise")
 
+
+class PayoffProblem(FileProblem, _PayoffOptions):
+    """`_observed` is a stack of the row player's losses, random or from a file, and `_mean` is its mean."""
+
     @cached_property
     def _file(self) -> Payoff | None:
+        reading = self._reading("form", "names", "drop", "diagonal")
         if self.payoff is None:
+            self._require_no_file_options(reading, "There is no payoff file")
             return None
         if given := sorted({"d", "instance"} & self.model_fields_set):
             raise InputError(f"{given[0]} sets a random game; leave it out when you give payoff.")
-        file = read_payoff(self.payoff)
+        file = read_payoff(self.payoff, **reading)
         if file.row_maximises and self.rows == "min":
             raise InputError(f"{self.payoff}: players in an .nfg file maximise; leave out rows=min.")
         if len(file.matrices) > 1 and {"noise", "noise_scale", "noise_df"} & self.model_fields_set:
@@ -66,7 +80,12 @@ class PayoffProblem(Problem):
         noise = f"{count} observed matrices" if count > 1 else f"{self.noise} noise"
         aim = "maximises" if self._sign < 0 else "minimises (give rows=max if the table holds its gains)"
         summary = f"Read a {rows} × {columns} game with {noise}. The row player {aim}."
-        return {"summary": f"{summary} {self._file.note}".rstrip()}
+        return {
+            "summary": f"{summary} {self._file.note}".rstrip(),
+            "format": self._file.format,
+            "as_read": _corner(self._file),
+            "replaced_parameters": ["d", "instance", *["noise", "noise_scale", "noise_df"] * (count > 1)],
+        }
 
     def interpret(self, x: Array, y: Array, value: float) -> dict[str, Any]:
         if self._file is None:
@@ -82,3 +101,14 @@ class PayoffProblem(Problem):
             "row_player_gets": payoff if self._sign < 0 else -payoff,
             "interpretation": sentence,
         }
+
+
+def _corner(file: Payoff) -> list[list[str]]:
+    """The first rows and the last, in the first columns and the last, where totals would be."""
+    matrix = file.matrices[0]
+    rows, columns = (
+        sorted({*range(min(shown, size)), size - 1})
+        for shown, size in zip((SHOWN_ROWS, SHOWN_COLUMNS), matrix.shape, strict=True)
+    )
+    lines = [[file.row_names[i], *(f"{matrix[i, j]:.10g}" for j in columns)] for i in rows]
+    return [["", *(file.column_names[j] for j in columns)], *lines]

@@ -69,12 +69,12 @@ def describe(plugins: Sequence[Path], spec: str, target: float, format_: str) ->
     with _plugin_code(spec):
         for instance in () if described else configure(registry, offer.kind, spec):
             meanings = {name: info.description or "" for name, info in offer.target.model_fields.items()}
+            facts: dict[str, Any] = survey(instance.plugin) | {"target": target} if offer.kind == "problem" else {}
             own = {
                 "spec": instance.label,
-                "parameters": instance.parameters,
+                "parameters": instance.parameters | dict.fromkeys(facts.get("replaced_parameters", ())),
                 "parameter_descriptions": meanings,
             }
-            facts = survey(instance.plugin) | {"target": target} if offer.kind == "problem" else {}
             described.append(facts | about | own)
     blocks = (block for each in described for block in description_blocks(each))
     _emit(format_, described[0] if len(described) == 1 else described, blocks)

@@ -1,15 +1,22 @@
 """Labelled rows for binary classification, from any file that we read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError
 from . import columns, files, labels, libsvm
-from .tables import read_table
+from .arrays import finite, listing, pick, read_arrays
+from .columns import Choices
+from .formats import array_table, read_table
+from .sources import Options, Source, open_source
+from .tables import Table
+
+SHOWN_ROWS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +37,27 @@ class Dataset:
     missing_cells: int = 0
     unlabelled_rows: int = 0
     """Rows that were left out for want of a label."""
+    format: str = ""
+    preview: list[list[str]] = field(default_factory=list)
+    """For the user: each column's name, its part, and its first values as understood. The label comes first."""
+    warnings: list[str] = field(default_factory=list)
+    """For the user: what was read, but makes doubtful sense."""
 
 
-@dataclass(frozen=True)
+@dataclass(kw_only=True)
 class _Rows:
-    features: list[Array]
-    labels: list[Array]
-    columns: int
+    """A matrix and its labels for each file. `names` has the column that each feature comes from."""
+
+    features: list[Array] = field(default_factory=list)
+    labels: list[Array] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    columns: int = 0
+    format: str = ""
     label: str | None = None
     missing_cells: int = 0
     unlabelled_rows: int = 0
+    preview: list[list[str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_dataset(
@@ -50,100 +68,171 @@ def read_dataset(
     positive: str | None = None,
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     header: bool | None = None,
+    **options: Any,
 ) -> Dataset:
-    """Read LIBSVM, delimited text, xlsx, Parquet or npz. The content decides, not the suffix.
+    """Read LIBSVM, delimited text, xlsx, Parquet, ARFF, MATLAB or NumPy. The content decides, not the suffix.
 
-    `label`, `drop` and `categorical` name columns or number them from 1. Raises InputError.
+    Columns are named, or numbered from 1. `options` are sheet, separator, decimal, skip and encoding.
+    Raises InputError.
     """
     paths = [Path(path)] if test is None else [Path(path), Path(test)]
-    contents = []
+    found: list[tuple[str, Any]] = []
+    choices = Choices(label=label, drop=drop, categorical=categorical, numeric=numeric, header=header)
     for each in paths:
         with files.naming(each):
-            contents.append(files.read_bytes(each))
-    with files.naming(paths[0]):
-        arrays = files.numpy_arrays(contents[0]) is not None
-        is_matrix = arrays or libsvm.is_libsvm(contents[0])
-        if is_matrix and (label is not None or categorical or header is not None):
-            raise InputError("label, categorical and header apply to tables, not to LIBSVM or npz files.")
-    if is_matrix:
-        rows = _matrix_rows(paths, contents, arrays, drop)
+            source = open_source(each, Options(**options))
+            if not found:
+                source.require_options()
+            found.append((source.format, _content(source, label)))
+            if len({(type(content), kind == "LIBSVM") for kind, content in found}) > 1:
+                raise InputError(f"this {source.format} file has another layout than the {found[0][0]} training file.")
+    del source
+    contents: list[Any] = [content for _, content in found]
+    if isinstance(contents[0], Table):
+        rows = _table_rows(paths, contents, choices)
     else:
-        rows = _table_rows(paths, contents, label, drop, categorical, header)
+        rows = _matrix_rows(paths, contents, choices, found[0][0])
     with files.naming(paths[0]):
-        chosen = labels.positive_class(rows.labels[0], positive, rows.label)
+        chosen = labels.positive_classes(rows.labels[0], positive, rows.label)
     with files.naming(paths[-1]):
-        if strangers := sorted(set(rows.labels[-1]) - set(rows.labels[0])):
+        if strangers := np.setdiff1d(rows.labels[-1], rows.labels[0]).tolist():
             raise InputError(f"the label '{strangers[0]}' does not occur in the training file.")
     all_labels = np.concatenate(rows.labels)
+    first = [f"{word} ({'+' if word in chosen else '−'})" for word in rows.labels[0][:SHOWN_ROWS]]
     return Dataset(
         features=rows.features[0] if test is None else np.vstack(rows.features),
-        positive=all_labels == chosen,
+        positive=np.isin(all_labels, chosen),
         is_test=np.arange(len(all_labels)) >= len(rows.labels[0]),
         columns=rows.columns,
-        positive_class=chosen,
+        positive_class="+".join(chosen),
         label=rows.label,
         missing_cells=rows.missing_cells,
         unlabelled_rows=rows.unlabelled_rows,
+        format=rows.format,
+        preview=[[rows.label or "", "label", *first], *rows.preview],
+        warnings=[*labels.twins(np.unique(all_labels), "the labels"), *rows.warnings, *_counters(rows)],
     )
 
 
-def _matrix_rows(paths: list[Path], contents: list[bytes], arrays: bool, drop: Sequence[str]) -> _Rows:
-    matrices, classes = [], []
-    for path, content in zip(paths, contents, strict=True):
-        with files.naming(path):
-            matrix, found = _read_npz(content) if arrays else libsvm.read_libsvm(content)
-            matrices.append(matrix)
-            classes.append(labels.as_text(found))
-            if arrays and matrix.shape[1] != matrices[0].shape[1]:
-                raise InputError(f"there are {matrix.shape[1]} features, not {matrices[0].shape[1]} as in training.")
+def _counters(rows: _Rows) -> list[str]:
+    """A row's number predicts the label in any file that is sorted by class."""
+    features, found = rows.features[0], []
+    start = np.sort(features[:100], axis=0)
+    for column in np.flatnonzero((start % 1 == 0).all(axis=0) & (start[1:] > start[:-1]).all(axis=0)):
+        values = features[:, column]
+        in_order = len(values) >= 20 and len(np.unique(np.sign(np.diff(values)))) == 1
+        if in_order or (len(values) >= 6 and (np.diff(np.sort(values)) == 1).all()):
+            name = rows.names[column]
+            found.append(f"Column '{name}' counts the rows, and may give the label away; drop={name} leaves it out.")
+    return found[:5]
+
+
+def _shown(values: Array) -> list[str]:
+    return ["missing" if np.isnan(value) else f"{value:.10g}" for value in values[:SHOWN_ROWS]]
+
+
+def _content(source: Source, label: str | None) -> Table | tuple[Any, Array]:
+    """A table, or a matrix (which may be sparse) and its labels."""
+    if source.format == "LIBSVM":
+        return libsvm.read_libsvm(source.text)
+    if not source.holds_arrays:
+        return read_table(source)
+    arrays = read_arrays(source)
+    by_size = sorted(arrays, key=lambda name: -np.prod(arrays[name].shape))
+    named = {name.casefold(): name for name in arrays}
+    matrix = pick(arrays, source.options.sheet or named.get("x", by_size[0]))
+    if matrix.dtype.names and matrix.ndim == 1:
+        return array_table(matrix, source.format)
+    if len(arrays) == 1 and matrix.ndim == 2 and matrix.size:
+        files.require_features(matrix.shape[1] // 2)
+        return array_table(finite(matrix, "the matrix", gaps=True), source.format)
+    fitting = [name for name, array in arrays.items() if array is not matrix and _has_labels(array, matrix)]
+    label = label or named.get("y") or (fitting[0] if len(fitting) == 1 else None)
+    if label is None or not _has_labels(vector := pick(arrays, label), matrix):
+        raise InputError(
+            f"a matrix X and a vector y with a label for each row are needed. Found: {listing(arrays)}. "
+            "Name others with sheet=MATRIX and label=VECTOR."
+        )
+    return matrix, (vector if vector.dtype.kind in "SUb" else finite(vector, label, gaps=True)).ravel()
+
+
+def _has_labels(vector: Any, matrix: Any) -> bool:
+    return matrix.ndim == 2 and vector.shape in [matrix.shape[:1], (matrix.shape[0], 1), (1, matrix.shape[0])]
+
+
+def _matrix_rows(paths: list[Path], contents: list[tuple[Any, Array]], choices: Choices, format_: str) -> _Rows:
+    matrices, first = [matrix for matrix, _ in contents], 1
     with files.naming(paths[0]):
-        matrices = matrices if arrays else libsvm.aligned(matrices)
+        needs_names = choices.categorical or choices.numeric or choices.header is not None
+        if needs_names or (choices.label and format_ == "LIBSVM"):
+            raise InputError(f"label, categorical, numeric and header apply to tables, not to this {format_} file.")
+        if format_ == "LIBSVM":
+            matrices, first = libsvm.aligned(matrices)
         width = matrices[0].shape[1]
-        if wrong := [name for name in drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
+        files.require_features(width - (not first))
+        files.require_cells(sum(matrix.shape[0] for matrix in matrices), width)
+        if wrong := [name for name in choices.drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
             raise InputError(f"drop={wrong[0]} is no feature number from 1 to {width}.")
-    if drop:
-        matrices = [np.delete(matrix, [int(name) - 1 for name in drop], axis=1) for matrix in matrices]
-    return _Rows(matrices, classes, matrices[0].shape[1])
-
-
-def _read_npz(content: bytes) -> tuple[Array, Array]:
-    arrays = files.numpy_arrays(content) or {}
-    named = {name.casefold(): array for name, array in arrays.items()}
-    pair = [named["x"], named["y"]] if {"x", "y"} <= set(named) else sorted(arrays.values(), key=lambda a: -a.size)
-    if len(pair) != 2 or pair[0].ndim != 2 or pair[1].shape not in [(len(pair[0]),), (len(pair[0]), 1)]:
-        found = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise InputError(f"a matrix X and a vector y with a label for each row are needed. Found: {found}.")
-    files.require_features(pair[0].shape[1])
-    files.require_cells(*pair[0].shape)
-    if pair[1].dtype.kind == "f":
-        files.finite_numbers(pair[1], "y")
-    return files.finite_numbers(pair[0], "X"), pair[1].ravel()
-
-
-def _table_rows(
-    paths: list[Path],
-    contents: list[bytes],
-    label: str | None,
-    drop: Sequence[str],
-    categorical: Sequence[str],
-    header: bool | None,
-) -> _Rows:
-    layout, features, classes, missing, unlabelled = None, [], [], 0, 0
-    for path, content in zip(paths, contents, strict=True):
+    kept = np.setdiff1d(np.arange(width), [int(name) - 1 for name in choices.drop])
+    rows = _Rows(names=[str(column + 1) for column in kept], columns=len(kept), format=format_)
+    for path, matrix, (_, found) in zip(paths, matrices, contents, strict=True):
         with files.naming(path):
-            names, body = columns.split_header(read_table(content), header)
-            if layout is None:
-                layout = columns.plan_layout(names, body, label, drop, categorical)
+            if matrix.shape[1] != width:
+                raise InputError(f"there are {matrix.shape[1]} features, not {width} as in training.")
+            features = finite(matrix[:, kept] if choices.drop else matrix, "X", gaps=True)
+            classes = labels.as_text(found)
+            labelled = classes != ""
+            rows.features.append(features if labelled.all() else features[labelled])
+            rows.labels.append(classes[labelled])
+            rows.missing_cells += int(np.isnan(rows.features[-1]).sum())
+            rows.unlabelled_rows += int((~labelled).sum())
+    rows.preview = [[name, "number", *_shown(own)] for name, own in zip(rows.names, rows.features[0].T, strict=True)]
+    return rows
+
+
+def _table_rows(paths: list[Path], tables: list[Table], choices: Choices) -> _Rows:
+    rows = _Rows(format=tables[0].format)
+    for path, table in zip(paths, tables, strict=True):
+        with files.naming(path):
+            names, body = columns.split_header(table, choices)
+            if not rows.features:
+                layout = columns.plan_layout(names, body, choices)
+                rows.names, rows.columns, rows.label = layout.features, len(layout.levels), layout.names[layout.label]
             else:
                 body = columns.reorder(layout, names, body)
             labelled = ~body.missing[body.codes[:, layout.label]]
             if not labelled.any():
-                raise InputError(f"the label column '{layout.names[layout.label]}' is empty. Give label=COLUMN.")
-            body = body[labelled, :]
-            encoded, gaps = columns.encode(layout, body)
-            features.append(encoded)
-            classes.append(columns.spellings(body, body.codes[:, layout.label]))
-            missing, unlabelled = missing + gaps, unlabelled + int((~labelled).sum())
-    assert layout is not None
-    return _Rows(features, classes, len(layout.levels), layout.names[layout.label], missing, unlabelled)
+                raise InputError(f"the label column '{rows.label}' is empty. Give label=COLUMN.")
+            body = body if labelled.all() else body[labelled, :]
+            features, classes, missing = columns.encode(layout, body)
+            if not rows.features:
+                rows.preview += [["", "row names, dropped", *[""] * len(features[:SHOWN_ROWS])]] * (
+                    table.codes.shape[1] - body.codes.shape[1]
+                )
+                _explain(rows, layout, body, features)
+            rows.features.append(features)
+            rows.labels.append(labels.as_text(classes))
+            rows.missing_cells += missing
+            rows.unlabelled_rows += int((~labelled).sum())
+    return rows
+
+
+def _explain(rows: _Rows, layout: columns.Layout, body: Table, features: Array) -> None:
+    start = 0
+    for column, name in enumerate(layout.names):
+        if column not in layout.levels:
+            if column != layout.label:
+                rows.preview.append([name, "dropped", *(w[:20] for w in body.words(body.codes[:SHOWN_ROWS, column]))])
+        elif (levels := layout.levels[column]) is None:
+            rows.preview.append([name, "number", *_shown(features[:, start])])
+            start += 1
+        else:
+            own = features[:SHOWN_ROWS, start : start + len(levels)]
+            shown = [levels[row.argmax()][:20] if row.any() else "missing" for row in own]
+            rows.preview.append([name, f"{len(levels)} categories", *shown])
+            rows.warnings += labels.twins(levels, f"column '{name}'")
+            if body.kinds[column] == "text" and all(map(str.isdecimal, levels)):
+                rows.warnings.append(f"Column '{name}' is stored as text, so it has categories unless numeric={name}.")
+            start += len(levels)

@@ -4,16 +4,13 @@ import bz2
 import gzip
 import io
 import lzma
-import zipfile
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .._base.arrays import Array
 from .._base.errors import InputError
 
 MAX_BYTES = 1_000_000_000
@@ -35,7 +32,7 @@ def naming(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path}: cannot be read ({getattr(error, 'strerror', None) or error}).") from None
 
 
@@ -55,40 +52,23 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes) -> str:
-    """The text, with every kind of line break as a newline."""
+    """The text of a format that prescribes UTF-8, with every kind of line break as a newline."""
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, 'CSV UTF-8').") from None
+        raise InputError("this is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def zip_members(content: bytes) -> list[str]:
-    """The names inside an xlsx or npz file; none for any other file."""
-    if not content.startswith(b"PK\x03\x04"):
-        return []
-    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-    require_bytes(sum(member.file_size for member in members))
-    return [member.filename for member in members]
-
-
-def numpy_arrays(content: bytes) -> dict[str, Array] | None:
-    """The arrays of an npy or npz file, or None for any other file."""
-    if not (content.startswith(b"\x93NUMPY") or any(name.endswith(".npy") for name in zip_members(content))):
-        return None
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Around a library's reader, which may raise anything at a damaged file."""
     try:
-        loaded = np.load(io.BytesIO(content), allow_pickle=False)
-        return {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (ValueError, MemoryError) as error:
-        raise InputError(f"this NumPy file is damaged or holds Python objects ({error}).") from None
-
-
-def finite_numbers(array: Array, name: str) -> Array:
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} holds values of type {array.dtype}, not real numbers.")
-    if not np.isfinite(array).all():
-        place = tuple(map(int, np.argwhere(~np.isfinite(array))[0]))
-        raise InputError(f"{name} holds {array[place]} at index {place}. NaN and infinity are not allowed.")
-    return array.astype(np.float64)
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"this {kind} file cannot be read ({str(error)[:200]}).") from None
 
 
 def require_bytes(size: int) -> None:

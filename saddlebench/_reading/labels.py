@@ -1,4 +1,8 @@
-"""Which rows are positive."""
+"""How values are spelled, and which rows are positive."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,22 +12,41 @@ from .._base.errors import InputError
 POSITIVE_WORDS = ("true", "yes", "positive", "pos", "case", "y", "t")
 
 
+def folded(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
+
+
+def bare(word: str) -> str:
+    """Without spaces and punctuation. Signs stay, as in A+ and A-, or >9 and <=9."""
+    return re.sub(r"""[\s_.,;:!?#*/'"‘’“”`()]|(?<=\w)[-–](?=\w)""", "", folded(word))
+
+
+def twins(words: Iterable[str], where: str) -> list[str]:
+    """A warning if two texts differ only in punctuation."""
+    seen: dict[str, str] = {}
+    for word in sorted(words):
+        if re.search(r"[^\W\de]", word) and seen.setdefault(bare(word), word) != word:
+            return [f"'{seen[bare(word)]}' and '{word}' in {where} differ only in punctuation, but are kept apart."]
+    return []
+
+
 def as_text(labels: Array) -> Array:
-    """Labels in the spelling that tables give them."""
+    """One spelling for each class, and an empty one for a missing label."""
     distinct, inverse = np.unique(labels, return_inverse=True)
-    spelled = [_spell(str(label)) for label in distinct.astype(str)]
-    return np.array(spelled, str)[inverse]
+    return np.array([_spell(str(label)) for label in distinct.astype(str)], str)[inverse]
 
 
 def _spell(label: str) -> str:
+    """Without the quotes or the full stop that some programs add."""
+    label = re.sub(r"""^(?:b(?=['"]))?['"‘“](.+)['"’”]$""", r"\1", label.strip().removesuffix(".")).strip()
     try:
-        return f"{float(label):.15g}"
+        return f"{float(label) + 0:.15g}".replace("nan", "")
     except ValueError:
-        return label.strip().casefold()
+        return folded(label)
 
 
-def positive_class(labels: Array, wanted: str | None, column: str | None) -> str:
-    """The class asked for, against all others. Else the larger number, a word like yes, or the rarer one."""
+def positive_classes(labels: Array, wanted: str | None, column: str | None) -> list[str]:
+    """The classes asked for, against all others. Else the larger number, a word like yes, or the rarer one."""
     classes, counts = np.unique(labels, return_counts=True)
     found = ", ".join(classes[:12]) + (", ..." if len(classes) > 12 else "")
     where = f"the label column '{column}'" if column else "the labels"
@@ -34,15 +57,19 @@ def positive_class(labels: Array, wanted: str | None, column: str | None) -> str
             f"Give data with rows both of positive=CLASS and of another class{other_column}."
         )
     if wanted is not None:
-        if _spell(wanted) not in classes:
+        parts = [wanted] if _spell(wanted) in classes else re.split(r"(?<=.)\+(?!\+|$)", wanted)
+        chosen = list(dict.fromkeys(map(_spell, parts)))
+        if not set(chosen) <= set(classes):
             raise InputError(f"positive={wanted} is not among the classes in {where}: {found}.")
-        return _spell(wanted)
+        if len(chosen) == len(classes):
+            raise InputError(f"positive={wanted} leaves no class to be the negative one.")
+        return chosen
     if len(classes) > 2:
         raise InputError(
-            f"{len(classes)} classes were found in {where}: {found}. "
-            f"Give positive=CLASS to set one against the rest{other_column}."
+            f"{len(classes)} classes were found in {where}: {found}. Give positive=CLASS to set one against "
+            f"the rest, or positive=CLASS+CLASS for several{other_column}. {' '.join(twins(classes, where))}".strip()
         )
     try:
-        return str(max(classes, key=float))
+        return [str(max(classes, key=float))]
     except ValueError:
-        return next((word for word in POSITIVE_WORDS if word in classes), str(classes[counts.argmin()]))
+        return [next((word for word in POSITIVE_WORDS if word in classes), str(classes[counts.argmin()]))]

@@ -10,23 +10,25 @@ from .._base.arrays import Array
 from .._base.errors import InputError
 from . import files
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_START = re.compile(rf"(?m)(?:^|\r|\ufeff)[ \t]*{_NUMBER}[ \t]+(?:qid:\d+[ \t]+)?\d+:[^\s,;]+(?:\s|$)")
-_PAIR = re.compile(rf"(\d+):({_NUMBER})")
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_LINE = re.compile(rf"\s*({_NUMBER}(,-?\d+)*|[A-Za-z]+)(\s+(qid|\d+):[^\s,;]+)+\s*")
+_PAIR = re.compile(rf"(\d+):({_NUMBER}|(?i:nan))")
 
 
-def is_libsvm(content: bytes) -> bool:
-    return _START.search(content[:20_000].decode(errors="replace")) is not None
+def is_libsvm(start: str) -> bool:
+    """Whether most lines with a colon hold only a label and pairs, unlike those of a table with times of day."""
+    lines = [line.partition("#")[0] for line in start.splitlines()]
+    fits = [_LINE.fullmatch(line) is not None for line in lines if ":" in line]
+    return 2 * sum(fits) >= len(fits) > 0
 
 
-def read_libsvm(content: bytes) -> tuple[Any, Array]:
+def read_libsvm(text: str) -> tuple[Any, Array]:
     """A sparse matrix whose column j is index j, and the labels."""
     from sklearn.datasets import load_svmlight_file
 
-    text = files.decode(content)
     try:
         matrix, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
-        if matrix.shape[1] > files.MAX_FEATURES + 1 or not np.isfinite([matrix.sum(), labels.sum()]).all():
+        if matrix.shape[1] > files.MAX_FEATURES + 1 or np.isinf(matrix.data).any() or np.isinf(labels).any():
             raise ValueError("a value or an index is too large")
     except (ValueError, OverflowError) as error:
         # scikit-learn does not say where.
@@ -38,6 +40,8 @@ def read_libsvm(content: bytes) -> tuple[Any, Array]:
 
 
 def _fault(words: list[str]) -> str | None:
+    if words and re.fullmatch(r"-?\d+(,-?\d+)+", words[0]):
+        return f"has several labels, '{words[0]}'. Multi-label data is not read; keep one label a row"
     if words and not re.fullmatch(_NUMBER, words[0]):
         return f"starts with '{words[0]}' where LIBSVM has a numeric label"
     previous = -1
@@ -54,11 +58,10 @@ def _fault(words: list[str]) -> str | None:
     return None
 
 
-def aligned(matrices: list[Any]) -> list[Array]:
-    """Dense and of one width. Indices count from 1 unless some file uses 0."""
+def aligned(matrices: list[Any]) -> tuple[list[Any], int]:
+    """Of one width, and the first column's index: 1 unless some file uses 0."""
     first = 0 if any((matrix.indices == 0).any() for matrix in matrices) else 1
     width = max(matrix.shape[1] for matrix in matrices)
-    files.require_cells(sum(matrix.shape[0] for matrix in matrices), width - first)
     for matrix in matrices:
         matrix.resize(matrix.shape[0], width)
-    return [matrix[:, first:].toarray() for matrix in matrices]
+    return [matrix[:, first:] for matrix in matrices], first

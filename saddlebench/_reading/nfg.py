@@ -28,11 +28,15 @@ def read_nfg(text: str) -> tuple[Array, list[list[str]]]:
     if body and _is_label(body[0]):
         del body[0]
     payoffs = _from_outcomes(body, cells) if body and isinstance(body[0], list) else _from_payoffs(body, cells)
-    totals = payoffs.sum(axis=1)
-    if np.ptp(totals) > 1e-12 * abs(payoffs).max():
-        raise InputError(f"the game is not constant-sum: payoffs add up to {totals.min():g} and to {totals.max():g}.")
     # Player 1's strategy changes fastest.
-    return payoffs[:, 0].reshape(len(names[1]), len(names[0])).T, names
+    return first_payoffs(payoffs).reshape(len(names[1]), len(names[0])).T, names
+
+
+def first_payoffs(pairs: Array) -> Array:
+    totals = pairs.sum(axis=1)
+    if np.ptp(totals) > 1e-12 * abs(pairs).max():
+        raise InputError(f"the game is not constant-sum: payoffs add up to {totals.min():g} and to {totals.max():g}.")
+    return pairs[:, 0]
 
 
 def _nest(text: str) -> list[Any]:

@@ -1,18 +1,26 @@
 """Payoff tables of two-player games."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
-from .._base.errors import InputError
-from . import files
-from .nfg import read_nfg
-from .tables import Table, read_table
+from .._base.errors import InputError, unknown
+from . import files, matchups
+from .arrays import finite, listing, pick, read_arrays
+from .formats import read_table
+from .labels import bare
+from .nfg import first_payoffs, read_nfg
+from .sources import Options, Source, open_source, require_choice
+from .tables import Table
 
-_SUMMARY_NAMES = {"total", "totals", "grand total", "sum", "average", "mean"}
+_NAMED = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
+_PAIR = r"[(\[]?\s*([-+]?\d+(?:\.\d+)?)\s*[,;]\s*([-+]?\d+(?:\.\d+)?)\s*[)\]]?"
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "overall"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,92 +34,143 @@ class Payoff:
     row_maximises: bool = False
     """True if the format itself says so, as .nfg does."""
     note: str = ""
-    """For the user: which lines of a table with names were taken as names."""
+    """For the user: how a table was taken, such as which lines are names."""
+    format: str = ""
 
 
-def read_payoff(path: str | Path) -> Payoff:
-    """Read delimited text or xlsx (with or without names), npy or Gambit's .nfg. Raises InputError."""
+def read_payoff(
+    path: str | Path,
+    *,
+    form: str | None = None,
+    names: str | None = None,
+    drop: Sequence[str] = (),
+    diagonal: float | None = None,
+    **options: Any,
+) -> Payoff:
+    """Read a matrix or a list of match-ups from a table, a NumPy or MATLAB array, or Gambit's .nfg.
+
+    `options` are sheet, separator, decimal, skip and encoding. Raises InputError.
+    """
+    require_choice("form", form, "matrix", "matchups", "pairs", "stack")
+    require_choice("names", names, *_NAMED)
     with files.naming(Path(path)):
-        content = files.read_bytes(Path(path))
-        is_nfg = re.match(rb"(\xef\xbb\xbf)?\s*NFG\s", content, re.IGNORECASE) is not None
-        names: list[list[str]] = [[], []]
+        source = open_source(Path(path), Options(**options))
+        source.require_options()
+        is_nfg, format_, note = source.format == "NFG", source.format, ""
+        if (is_nfg or source.holds_arrays) and (names or drop or form == "matchups" or (is_nfg and form)):
+            raise InputError(f"form, names and drop apply to tables, not to this {source.format} file.")
         if is_nfg:
-            matrices, names = read_nfg(files.decode(content))
-        elif (arrays := files.numpy_arrays(content)) is not None:
-            matrices = _only_array(arrays)
+            matrices, sides = read_nfg(source.text)
+        elif source.holds_arrays:
+            matrices, sides = _from_array(source, form), [[], []]
         else:
-            matrices, names = _named_matrix(read_table(content))
+            table = read_table(source).with_percents()
+            (matrices, sides, note), format_ = _from_table(table, form, names, drop, diagonal), table.format
         shape = matrices.shape[-2:]
         files.require_strategies(*shape)
-    rows, columns = (own or [str(i + 1) for i in range(size)] for own, size in zip(names, shape, strict=True))
-    note = "" if is_nfg else _names_note(*names)
+        rows, columns = (own or _numbered(size) for own, size in zip(sides, shape, strict=True))
+        note = (note + matchups.complete(matrices, rows, columns, diagonal)).strip()
     stack = np.ascontiguousarray(matrices.reshape(-1, *shape))
-    return Payoff(matrices=stack, row_names=rows, column_names=columns, row_maximises=is_nfg, note=note)
+    return Payoff(matrices=stack, row_names=rows, column_names=columns, row_maximises=is_nfg, note=note, format=format_)
 
 
-def _names_note(row_names: list[str], column_names: list[str]) -> str:
-    """Names may be numbers, which nothing tells from payoffs for certain, so the choice is stated."""
-    if row_names and column_names:
-        return "The first row and column are read as names."
-    if not row_names and not column_names:
-        return ""
-    side, name = ("row", row_names[0]) if row_names else ("column", column_names[0])
-    return f"The {side} '{name}' is read as payoffs; if it holds names, empty the corner cell."
+def _numbered(size: int) -> list[str]:
+    return [str(i + 1) for i in range(size)]
 
 
-def _only_array(arrays: dict[str, Array]) -> Array:
-    (array, *others) = arrays.values()
-    if others or array.ndim not in (2, 3) or not array.size:
-        found = ", ".join(str(each.shape) for each in arrays.values())
-        raise InputError(f"one matrix, or one stack of matrices, is needed. Found: {found}.")
-    files.require_cells(len(array), array[0].size)
-    return files.finite_numbers(array, "the array")
+def _from_array(source: Source, form: str | None) -> Array:
+    arrays = read_arrays(source)
+    array, *others = [pick(arrays, source.options.sheet)] if source.options.sheet else arrays.values()
+    if others or array.ndim not in (2, 3) or 0 in array.shape:
+        mend = " Give sheet=NAME." * bool(others)
+        raise InputError(f"one matrix, or one stack of matrices, is needed. Found: {listing(arrays)}.{mend}")
+    array = finite(array, "the array", gaps=array.ndim == 2)
+    if array.ndim == 3 and source.format == "MATLAB":
+        if form is None:
+            raise InputError("a MATLAB array has its matrices along the third axis. Give form=stack if this one does.")
+        array = np.moveaxis(array, 2, 0)
+    if form == "stack" or (array.ndim == 2 and form != "pairs"):
+        return array
+    # Two players' payoffs lie along the first axis or the last, and the second's may be transposed.
+    pairs = [np.moveaxis(array, axis, 2) for axis in (0, 2) if array.ndim == 3 and array.shape[axis] == 2]
+    pairs += [np.dstack([array[0], array[1].T])] if array.shape == (2, *array.shape[:0:-1]) and pairs else []
+    pairs = [each for each in pairs if np.ptp(each.sum(axis=2)) <= 1e-12 * abs(each).max() < np.ptp(each[..., 0])]
+    if form == "pairs" and pairs:
+        return pairs[0][..., 0]
+    if form:
+        raise InputError(f"form={form} does not fit this array. For pairs, two players' payoffs add up to a constant.")
+    if pairs:
+        raise InputError("this may be two players' payoffs (give form=pairs) or observations of one's (form=stack).")
+    return array
 
 
-def _named_matrix(table: Table) -> tuple[Array, list[list[str]]]:
-    codes = table.codes
-    # Names that are numbers show by the corner cell, which then is none.
-    corner = bool(np.isnan(table.values[codes[0, 0]])) and min(codes.shape) > 1
-    top = table.named or bool(np.isnan(table.values[codes[0, 1:] if corner else codes[0]]).all())
-    left = bool(np.isnan(table.values[codes[1:, 0] if corner else codes[:, 0]]).all())
-    if corner and not top and not left:
-        _require_numeric_names(table)
-        top = left = True
-    elif corner and table.missing[codes[0, 0]]:
-        top = left = True
+def _from_table(
+    table: Table, form: str | None, names: str | None, drop: Sequence[str], diagonal: float | None
+) -> tuple[Array, list[list[str]], str]:
+    """The matrix, both sides' names, and a note on how it was read."""
+    if form == "stack":
+        raise InputError("form=stack applies to NumPy and MATLAB arrays.")
+    edges = [[bare(word) for word in table.words(edge)] for edge in (table.codes[:, 0], table.codes[0])]
+    for name in drop:
+        if bare(name) not in edges[0] + edges[1]:
+            raise unknown("row or column", name, {*table.words(table.codes[:, 0]), *table.words(table.codes[0])})
+    table = table[~np.isin(edges[0], list(map(bare, drop))), ~np.isin(edges[1], list(map(bare, drop)))]
+    if not table.codes.size:
+        raise InputError("there are no payoffs.")
+    # Pairs count as numbers while the names are sought.
+    is_pair = table.matching(_PAIR)
+    shaped = replace(table, values=np.where(is_pair & np.isnan(table.values), 0, table.values))
+    may_be_listed, header = form == "matchups" or not (form or names), _NAMED[names][0] if names else None
+    if may_be_listed and (listed := matchups.read_matchups(shaped, form is not None, header)):
+        return listed
+    top, left = _NAMED[names] if names else _find_names(shaped)
+    top = top or table.named
     body = table[int(top) :, int(left) :]
     if not body.codes.size:
         raise InputError("there are names but no payoffs.")
-    names = [
-        table.words(codes[int(top) :, 0]) if left else [],
-        table.words(codes[0, int(left) :]) if top else [],
-    ]
-    for own in names:
-        if own and own[-1].casefold() in _SUMMARY_NAMES:
-            raise InputError(f"'{own[-1]}' looks like a summary, not a strategy. Remove or rename it.")
-    matrix = body.numbers()
+    files.require_strategies(*body.codes.shape)
+    rows = table.words(table.codes[int(top) :, 0]) if left else []
+    columns = table.words(table.codes[0, int(left) :]) if top else []
+    if form is None:
+        _require_strategies_only(rows, columns)
+    if form == "pairs" or (form is None and is_pair[body.codes].all() and _are_pairs(body)):
+        body.refuse(~is_pair, " where two players' payoffs are needed.")
+        return first_payoffs(_pairs(body)).reshape(body.codes.shape), [rows, columns], "A cell holds both payoffs."
+    matrix = matchups.payoffs(body)
     for side, lines, named, other_named in (("row", matrix, top, left), ("column", matrix.T, left, top)):
-        if not named and _may_be_names(lines, other_named):
+        if not names and not named and _may_be_names(lines, other_named):
             raise InputError(
-                f"the first {side} counts up, so it may be payoffs or the strategies' names. Name the strategies "
-                "in a first row and a first column, with the corner cell empty."
+                f"the first {side} counts up, so it may be payoffs or the strategies' names. Say which strategies "
+                "have names: names=both, rows, columns or none."
             )
-    return matrix, names
+    note = "The first row and column are read as names." * (top and left)
+    if top != left and not names:
+        side, name = ("row", rows[0]) if left else ("column", columns[0])
+        note = f"The {side} '{name}' is read as payoffs; if it holds names, give names=both."
+    rows, columns = rows or _numbered(len(matrix)), columns or _numbered(len(matrix.T))
+    return matrix, [rows, columns], note + matchups.complete(matrix, rows, columns, diagonal, body)
 
 
-def _require_numeric_names(table: Table) -> None:
-    """A corner that is no number heads numeric names, unless it is only a damaged payoff."""
-    (corner,) = table.words(table.codes[0, :1])
-    edges = table.values[table.codes[0, 1:]], table.values[table.codes[1:, 0]]
-    is_label = corner[:1].isalpha() and not table.missing[table.codes[0, 0]]
+def _find_names(table: Table) -> tuple[bool, bool]:
+    """Whether the first row, and the first column, hold names."""
+    codes, wordy = table.codes, np.isnan(table.values[table.codes])
+    # Names that are numbers show by the corner cell, which then is none.
+    corner = bool(wordy[0, 0]) and min(codes.shape) > 1
+    top = table.named or bool(wordy[0, int(corner) :].all())
+    left = bool(wordy[int(corner) :, 0].all())
+    if not corner or top or left:
+        return (True, True) if corner and table.missing[codes[0, 0]] else (top, left)
+    edges = table.values[codes[0, 1:]], table.values[codes[1:, 0]]
+    agree = len(set(edges[0])) == len(edges[0]) > 1 and np.array_equal(*edges)
+    if np.array_equal(wordy, np.eye(len(wordy))):
+        return agree, agree
+    (word,) = table.words(codes[0, :1])
+    is_label = word[:1].isalpha() and not table.missing[codes[0, 0]]
     rising = all((np.diff(edge) > 0).all() for edge in edges)
-    if not rising or (corner and not (is_label and all(edge[0] >= 0 for edge in edges))):
-        found = f"'{corner}'" if corner else "an empty cell"
-        remedy = "empty that cell" if rising else "write them as words, or as rising numbers with the corner empty"
-        raise InputError(
-            f"line {table.lines[0]} has {found} where a number is needed. If the first row and column are the "
-            f"strategies' names, {remedy}."
-        )
+    if not rising or (word and not (is_label and all(edge[0] >= 0 for edge in edges))):
+        mend = "If the first row and column are the strategies' names, give names=both."
+        table[:1, :1].refuse(np.isnan(table.values), f" where a number is needed. {mend}")
+    return True, True
 
 
 def _may_be_names(lines: Array, other_side_named: bool) -> bool:
@@ -123,3 +182,36 @@ def _may_be_names(lines: Array, other_side_named: bool) -> bool:
         return numbered and leaves_square and len(first) > 2
     rising = len(first) > 1 and first[0] >= 0 and bool((np.diff(first) > 0).all())
     return rising and len(lines) > 2 and (len(first) > 2 or leaves_square)
+
+
+def _require_strategies_only(rows: list[str], columns: list[str]) -> None:
+    """Where both sides have the same names but for a few, those few are likely to be totals, ranks or remarks."""
+    shared = set(map(bare, rows)) & set(map(bare, columns))
+    # One more of a series, like s3 after s1 and s2, or C after A and B, is a strategy.
+    series = {name: re.sub(r"[-+]?\d+|^.$", "0", name) for name in map(bare, rows + columns)}
+    known = {series[name] for name in shared}
+    odd = [name for name in rows + columns if series[bare(name)] not in known]
+    if len(shared) < max(2, len(odd)):
+        odd = [name for name in rows[-1:] + columns[-1:] + rows[:1] + columns[:1] if bare(name) in _SUMMARIES]
+    if "" in odd:
+        raise InputError("a row or column has no name. Name or remove it, or give form=matrix.")
+    if odd := odd or [name for name in rows[-1:] if bare(name) in _SUMMARIES]:
+        raise InputError(
+            f"'{odd[0]}' looks like a summary or a misspelt name, not a strategy. Give "
+            f"drop=[{','.join(dict.fromkeys(odd))}] to leave it out, or form=matrix to play it."
+        )
+
+
+def _pairs(body: Table) -> Array:
+    return np.array([re.findall(_PAIR, word)[0] for word in body.words(body.codes.ravel())], float)
+
+
+def _are_pairs(body: Table) -> bool:
+    """For cells that all look like 80,20, which may be a number with a decimal comma."""
+    if np.isnan(body.values[body.codes]).any():
+        return True
+    pairs = _pairs(body)
+    if not body.decimal and np.ptp(pairs[:, 0]) and (body.separator == "," or not np.ptp(pairs.sum(axis=1))):
+        mend = ", which may be two players' payoffs (give form=pairs) or a decimal (decimal=comma)."
+        body.refuse(~body.missing, mend)
+    return False

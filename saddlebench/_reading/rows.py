@@ -1,9 +1,7 @@
-"""Rows of text cells, from delimited text or a workbook, without what people put around a table."""
+"""Rows of text cells, without what people put around a table."""
 
 import csv
-import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -15,12 +13,13 @@ from .files import require_cells
 Row: TypeAlias = tuple[int, list[str]]
 
 LOOK_AHEAD = 200
-_NUMERIC = re.compile(r"\s*[-+−]?([\d.,]*\d|\d+\.)([eE][-+]?\d+|/\d+)?\s*")
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_NUMERIC = re.compile(r"\s*[-+−]?([\d.,]*\d|\d+\.)([eE][-+]?\d+|/\d+)?\s*%?\s*")
 
 
-def delimited_rows(text: str) -> tuple[Iterator[Row], str]:
+def delimited_rows(text: str, separator: str | None) -> tuple[Iterator[Row], str]:
     """The rows with their line numbers, and the separator that makes most sense of them."""
-    separator = max("\t;|, ", key=lambda candidate: _plausibility(text[:1_000_000], candidate))
+    separator = separator or max(SEPARATORS.values(), key=lambda candidate: _plausibility(text[:1_000_000], candidate))
     rows = _split(text, separator)
     head = list(islice(rows, LOOK_AHEAD))
     require_cells(text.count("\n") // 2, _width(head))
@@ -49,52 +48,38 @@ def _plausibility(text: str, separator: str) -> float:
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if 2 * widths.total() < min(len(rows), 4) or not widths:
         return 0.0
+    parted = [",".join(cells) for cells in rows if re.search("[;\t|]", "".join(cells).strip())]
+    if separator == "," and len(parted) > 0.8 * len(rows) and not re.search(r"\D,|,\D", "\n".join(parted[1:])):
+        # Every row has another separator, and the commas lie within numbers.
+        return 0.0
     filled = [cell for cells in rows for cell in cells if cell.strip()]
     return max(widths.values()) / len(rows) + 2 * sum(map(_is_numeric, filled)) / len(filled)
 
 
-def workbook_rows(content: bytes) -> Iterator[Row]:
-    """The rows of the one sheet that has a table. Formulas give their stored values."""
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
-    except (KeyError, ValueError, SyntaxError):
-        raise InputError("this zip archive is no xlsx workbook. Unpack it, or save it as xlsx.") from None
-
-    def rows_of(sheet: object) -> Iterator[Row]:
-        for line, values in enumerate(sheet.values, 1):  # type: ignore[attr-defined]
-            cells = ["" if value is None else str(value) for value in values]
-            if any(map(str.strip, cells)):
-                yield line, cells
-
-    tables = [s for s in sheets if sum(_filled(cells) > 1 for _, cells in islice(rows_of(s), 20)) > 0]
-    if len(tables) > 1:
-        names = ", ".join(f"'{sheet.title}'" for sheet in tables)
-        raise InputError(f"several sheets hold tables ({names}). Save the one you mean in a file of its own.")
-    rows = list(rows_of((tables or sheets)[0]))
-    width = max((len(cells) for _, cells in rows), default=0)
-    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
-
-
-def rectangular(rows: Iterator[Row]) -> Iterator[Row]:
-    """The table proper: titles and comments go, and every row has the same number of cells."""
-    head = list(islice(rows, LOOK_AHEAD))
+def rectangular(rows: Iterator[Row], skip: int | None) -> tuple[Iterator[Row], list[str]]:
+    """The table proper, whose rows have one length, and the cells of the last title or comment above it."""
+    head, title = list(islice((row for row in rows if row[0] > (skip or 0)), LOOK_AHEAD)), []
     if not head:
         raise InputError("the file has no rows.")
     width = _width(head)
-    while len(head) > 1 and _is_title(head[0][1], width):
-        del head[0]
+    while skip is None and len(head) > 1 and _is_title(head[0][1], width):
+        title = head.pop(0)[1]
     line, first = head[0]
     if len(first) == width - 1 and not any(map(_is_numeric, first)):
         # R leaves out the corner above row names.
         head[0] = line, ["", *first]
-    for line, cells in chain(head, rows):
+    return _of_width(chain(head, rows), width), title
+
+
+def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    for line, cells in rows:
         if len(cells) >= width and not any(map(str.strip, cells[width:])):
             yield line, cells[:width]
-        elif not cells[0].startswith("#"):
-            raise InputError(f"line {line} has {len(cells)} cells where the other rows have {width}.")
+        elif not cells[0].startswith(("#", "```")):
+            raise InputError(
+                f"line {line} has {len(cells)} cells where the other rows have {width}. "
+                "Mend it, or give separator= or skip= if the table was misjudged."
+            )
 
 
 def _width(rows: list[Row]) -> int:

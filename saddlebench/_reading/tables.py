@@ -1,160 +1,139 @@
-"""A table of cells, each known as text and, where it is one, as a number."""
+"""A table of cells, each a stored number or a text, and the numbers that texts spell."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError
-from . import files, rows
 
-MISSING = ["", "?", "na", "n/a", "#n/a", "null"]
+MISSING = ["", "?", ".", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>"]
 
-_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_FRACTION = r"[-+]?\d+/0*[1-9]\d*"
-_NOT_FINITE = r"(?i)[-+]?(nan|inf|infinity)"
 _SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'’]"
 _SPACED_THOUSANDS = rf"[-+]?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
-# For each decimal mark: a number written with it, and a whole number that uses the same mark for thousands.
-_DECIMAL = {
-    ".": r"[-+]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE][-+]?\d+)?",
-    ",": r"[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?",
-}
-_GROUPED = {".": r"[-+]?[1-9]\d{0,2}(\.\d{3})+", ",": r"[-+]?[1-9]\d{0,2}(,\d{3})+"}
+_POINT = r"[-+]?((\d+\.?|(\d*|\d{1,3}(,\d{3})+)\.\d+)([eE][-+]?\d+)?|[1-9]\d{0,2}(,\d{3})+)"
+_COMMA = r"[-+]?((\d+\.?|(\d*|\d{1,3}(\.\d{3})+),\d+)([eE][-+]?\d+)?|[1-9]\d{0,2}(\.\d{3})+)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Table:
-    """Each distinct cell is parsed once: `codes` indexes `texts`, `values` and `missing`."""
+    """`codes` indexes `values` and `missing`. The low codes are `texts`, each parsed once; the rest are numbers."""
 
     codes: Array
     lines: Array
     texts: Any
+    readings: dict[str, Array]
+    """The texts' values under each decimal mark. Until the table is `settled`, `values` has whichever fits."""
     values: Array
     missing: Array
+    kinds: Array
+    """Each column's type, where the format declares one: text, nominal, or one that cannot be used."""
+    format: str = ""
     named: bool = False
+    title: str = ""
+    separator: str = ","
+    decimal: str | None = None
 
     def __getitem__(self, where: tuple[Any, Any]) -> Table:
-        return replace(self, codes=self.codes[where[0]][:, where[1]], lines=self.lines[where[0]])
+        rows, columns = where
+        return replace(self, codes=self.codes[rows][:, columns], lines=self.lines[rows], kinds=self.kinds[columns])
 
     def words(self, codes: Array) -> list[str]:
-        return list(self.texts.iloc[codes])
+        texts = iter(self.texts.iloc[codes[codes < len(self.texts)]])
+        return [next(texts) if code < len(self.texts) else f"{self.values[code]:.15g}" for code in codes]
 
     def is_text(self, codes: Array) -> Array:
         """Neither a number nor missing."""
         return np.asarray(np.isnan(self.values[codes]) & ~self.missing[codes])
 
+    def matching(self, pattern: str) -> Array:
+        """Marks the codes whose whole text fits."""
+        return self._padded(_matching(pattern, self.texts))
+
+    def settled(self, columns: Any = slice(None), usual: str | None = None) -> Table:
+        """With one decimal mark: the user's, or else the one that these columns show, or else the `usual` one."""
+        point, comma, mark = self.readings["point"], self.readings["comma"], self.decimal
+        if mark is None:
+            shown = self[:, columns]
+            points = self._padded(~np.isnan(point) & np.isnan(comma)) & self.matching(r".*\..*")
+            commas = self._padded(~np.isnan(comma) & np.isnan(point)) & self.matching(".*,.*")
+            either = self._padded((point < comma) | (point > comma))
+            mark = "comma" if commas[shown.codes].any() else "point" if points[shown.codes].any() else usual
+            advice = ". Give decimal=point or decimal=comma."
+            if mark == "comma":
+                shown.refuse(points, " among numbers with decimal commas" + advice)
+            if mark is None or (mark == "comma" and self.separator == ","):
+                # Between semicolons a point may part thousands, if the hundreds go without one.
+                european = mark or (self.separator == ";" and self.matching(r"[-+]?\d{3}")[shown.codes].any())
+                doubtful = self.matching(r".*\..*" if mark else ".*" if european else ".*,.*")
+                shown.refuse(either & doubtful, ", which may be a decimal or thousands" + advice)
+        values = np.concatenate([comma if mark == "comma" else point, self.values[len(point) :]])
+        return replace(self, values=values, decimal=mark)
+
+    def with_percents(self) -> Table:
+        chosen = _matching(".*%", self.texts)
+        readings = {mark: values.copy() for mark, values in self.readings.items()}
+        for mark, values in _readings(self.texts[chosen].str.removesuffix("%").str.strip()).items():
+            readings[mark][chosen] = values / 100
+        values = np.concatenate([_either(self.texts, readings), self.values[len(chosen) :]])
+        return replace(self, readings=readings, values=values)
+
     def require_finite(self) -> None:
-        if np.isinf(self.values[self.codes]).any():
-            advice = ". NaN and infinity are not allowed; a missing data cell is empty, ? or NA."
-            self._refuse(np.isinf(self.values), advice)
+        self.refuse(np.isinf(self.values), ". Infinity is not allowed.")
 
     def numbers(self) -> Array:
         """Every cell as a number, or an error that points at the first that is none."""
+        self.refuse(np.isnan(self.values), " where a number is needed.")
         self.require_finite()
-        values = self.values[self.codes]
-        if np.isnan(values).any():
-            row, column = np.argwhere(np.isnan(values))[0]
+        return np.asarray(self.values[self.codes])
+
+    def refuse(self, wrong: Array, complaint: str) -> None:
+        """Raise for the first cell whose code is marked as wrong."""
+        if (found := wrong[self.codes]).any():
+            row, column = np.unravel_index(found.argmax(), found.shape)
             (word,) = self.words(self.codes[row, column][None])
-            found = f"'{word}'" if word else "an empty cell"
-            raise InputError(f"line {self.lines[row]} has {found} where a number is needed.")
-        return np.asarray(values)
+            raise InputError(f"line {self.lines[row]} has {repr(word[:80]) if word else 'an empty cell'}{complaint}")
 
-    def _refuse(self, wrong: Array, complaint: str) -> None:
-        """Raise for the first cell whose text is marked as wrong."""
-        if wrong[self.codes].any():
-            row, column = np.argwhere(wrong[self.codes])[0]
-            raise InputError(f"line {self.lines[row]} has '{self.texts.iloc[self.codes[row, column]]}'{complaint}")
+    def _padded(self, marks: Array) -> Array:
+        return np.pad(marks, (0, len(self.values) - len(marks)))
 
 
-def read_table(content: bytes) -> Table:
-    """Delimited text, xlsx or Parquet, told apart by content."""
-    if content.startswith(b"PAR1"):
-        return _parquet_table(content)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("this is an old .xls workbook. Save it as xlsx or CSV.")
-    if files.zip_members(content):
-        return _text_table(rows.workbook_rows(content), ",")
-    return _text_table(*rows.delimited_rows(files.decode(content)))
-
-
-def _text_table(found: Iterator[rows.Row], separator: str) -> Table:
-    import pyarrow
-
-    body, pieces, lines = rows.rectangular(found), [], []
-    while batch := list(islice(body, 2000)):
-        lines += [line for line, _ in batch]
-        files.require_cells(len(lines), len(batch[0][1]))
-        pieces.append(pyarrow.array(list(chain.from_iterable(cells for _, cells in batch)), pyarrow.large_string()))
-    codes, texts = _encode(pieces)
-    table = _parse(codes.reshape(len(lines), -1), np.array(lines), texts, separator)
-    return table[:, ~(table.texts == "").to_numpy(bool)[table.codes].all(axis=0)]
-
-
-def _parquet_table(content: bytes) -> Table:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        files.require_cells(file.metadata.num_rows, file.metadata.num_columns)
-        stored = file.read()
-        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-        pieces = []
-        for name, column in zip(stored.column_names, stored.columns, strict=True):
-            if name not in index:
-                pieces += [pyarrow.array([name], pyarrow.large_string())]
-                pieces += column.cast(pyarrow.large_string()).fill_null("").chunks
-    except pyarrow.ArrowException as error:
-        raise InputError(f"this Parquet file is damaged or has nested columns ({error}).") from None
-    codes, texts = _encode(pieces)
-    height = stored.num_rows + 1
-    return replace(_parse(codes.reshape(-1, height).T, np.arange(height), texts, ","), named=True)
-
-
-def _encode(pieces: list[Any]) -> tuple[Array, Any]:
+def make_table(codes: Array, words: Any, lines: Array, stored: Array | None = None, **about: Any) -> Table:
+    """`codes` indexes the Arrow strings `words`, except where `stored` has a number."""
     import pandas
-    import pyarrow
 
-    encoded = pyarrow.chunked_array(pieces).dictionary_encode().combine_chunks()
-    texts = pandas.Series(encoded.dictionary, dtype="string[pyarrow]")
-    return encoded.indices.to_numpy(), texts.str.strip().str.replace("−", "-")
+    texts = pandas.Series(words, dtype="string[pyarrow]").str.strip().str.strip("\ufeff\0").str.replace("−", "-")
+    readings, numbers = _readings(texts), np.empty(0)
+    if stored is not None:
+        numbers = stored[is_stored := ~np.isnan(stored)]
+        codes[is_stored] = np.arange(len(texts), len(texts) + len(numbers), dtype=codes.dtype)
+    values = np.concatenate([_either(texts, readings), numbers])
+    missing = np.pad(texts.str.lower().isin(MISSING).to_numpy(bool), (0, len(numbers)))
+    about.setdefault("kinds", np.full(codes.shape[1], ""))
+    return Table(codes=codes, lines=lines, texts=texts, readings=readings, values=values, missing=missing, **about)
 
 
-def _parse(codes: Array, lines: Array, texts: Any, separator: str) -> Table:
-    def matching(pattern: str, cells: Any) -> Array:
-        # To some regex engines the digits of any script are \d; to the parser of numbers they are not.
-        return np.asarray(cells.str.fullmatch(pattern.replace(r"\d", "[0-9]")).to_numpy(bool))
+def _matching(pattern: str, texts: Any) -> Array:
+    # To some regex engines the digits of any script are \d; to the parser of numbers they are not.
+    return np.asarray(texts.str.fullmatch("(?:" + pattern.replace(r"\d", "[0-9]") + ")").to_numpy(bool))
 
-    def rewrite(chosen: Array, old: str, new: str = "") -> None:
-        if chosen.any():
-            plain[chosen] = plain[chosen].str.replace(old, new, regex=True)
 
-    # Numbers that are not finite are all marked as infinite, until a reader meets one in a cell that it needs.
-    values, plain = np.where(matching(_NOT_FINITE, texts), np.inf, np.nan), texts.copy()
-    table = Table(codes, lines, texts, values, texts.str.lower().isin(MISSING).to_numpy(bool))
-    rewrite(matching(_SPACED_THOUSANDS, texts), _SPACE)
-    decimal = {mark: matching(pattern, plain) for mark, pattern in _DECIMAL.items()}
-    grouped = {mark: matching(pattern, plain) for mark, pattern in _GROUPED.items()}
-    certain = {mark: decimal[mark] & ~grouped[mark] for mark in ".,"}
-    advice = ". Save the numbers with decimal points, no thousands separators, and commas between cells."
-    if certain[","].any():
-        table._refuse(certain["."], " among numbers with decimal commas" + advice)
-        rewrite(decimal[","] | grouped["."], r"\.")
-        rewrite(decimal[","], ",", ".")
-    else:
-        if not certain["."].any():
-            # Between semicolons a point may part thousands, if the hundreds go without one.
-            doubtful = grouped["."] & (separator == ";") & matching(r"[-+]?\d{3}", plain).any()
-            table._refuse(grouped[","] | doubtful, ", which may be a decimal or thousands" + advice)
-        rewrite(decimal["."] | grouped[","], ",")
-    numeric, fractions = matching(_PLAIN, plain), matching(_FRACTION, plain)
-    values[numeric] = plain[numeric].str.removeprefix("+").astype("float64[pyarrow]").to_numpy(float)
-    values[fractions] = [float(a) / float(b) for a, b in plain[fractions].str.split("/")]
-    return table
+def _readings(texts: Any) -> dict[str, Array]:
+    spaced = _matching(_SPACED_THOUSANDS, texts)
+    texts = texts.mask(spaced, texts.str.replace(_SPACE, "", regex=True)) if spaced.any() else texts
+    shared = np.where(_matching("[-+]?(?i:inf|infinity)", texts), np.inf, np.nan)
+    fractions = _matching(r"[-+]?\d+/0*[1-9]\d*", texts)
+    shared[fractions] = [float(a) / float(b) for a, b in texts[fractions].str.split("/")]
+    readings = {}
+    for mark, pattern, thousands in (("point", _POINT, ","), ("comma", _COMMA, ".")):
+        readings[mark], fits = shared.copy(), _matching(pattern, texts)
+        plain = texts[fits].str.replace(thousands, "").str.replace(",", ".").str.removeprefix("+")
+        readings[mark][fits] = plain.astype("float64[pyarrow]").to_numpy(float)
+    return readings
+
+
+def _either(texts: Any, readings: dict[str, Array]) -> Array:
+    return np.where(np.isnan(readings["point"]) & _matching(".*,.*", texts), readings["comma"], readings["point"])

@@ -31,6 +31,7 @@ def description_blocks(described: Record) -> Iterator[Block]:
         rows = [
             [name, "default" if value is None else numbers.setting(value), meanings[name]]
             for name, value in parameters.items()
+            if name not in described.get("replaced_parameters", ())
         ]
         yield Table(["parameter", "value", "meaning"], rows)
     if "value" in described:
@@ -39,7 +40,13 @@ def description_blocks(described: Record) -> Iterator[Block]:
 
 def _problem_blocks(problem: Record) -> Iterator[Block]:
     if "summary" in problem:
-        yield Paragraph(problem["summary"])
+        yield Paragraph(problem["summary"], "warning" if problem.get("warnings") else "plain")
+    if "as_read" in problem:
+        header, *rows = problem["as_read"]
+        yield Paragraph(f"The format is {problem.get('format', 'not stated')}. As understood:")
+        yield Table(header, rows if len(rows) <= LONGEST_VECTOR else [*rows[: LONGEST_VECTOR - 2], *rows[-2:]])
+        if len(rows) > LONGEST_VECTOR:
+            yield Paragraph(f"{len(rows) - LONGEST_VECTOR:,} more precede the last two; --format json has all.", "note")
     yield Heading("Constants and assumptions", 2)
     yield Paragraph(f"x in {problem['domains'][0]}; y in {problem['domains'][1]}; {problem['geometry']} geometry.")
     yield Table(
