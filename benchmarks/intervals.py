@@ -1,75 +1,143 @@
-"""How often the 95% intervals cover the truth, on `quadratic`, where the truth is known.
+"""How often the 95% intervals cover the truth, and how often a verdict is false.
 
-    python benchmarks/intervals.py [--seeds 1000]
+    python benchmarks/intervals.py [--runs 2000] [--pool 10000] [--seed 0] [PROBLEM ...]
 
-It scores SAA with the product's own jobs and statistics, without the store and the workers between them.
+One large pool of repetitions is scored by the product's own jobs. Each run then draws its repetitions from the pool,
+with replacement, so the pool's own figures are the exact truth. Coverage is among the intervals that were given.
 """
 
 import argparse
-from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from collections import defaultdict
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from saddlebench._contracts.seeds import Seeds
+from saddlebench._measuring.survey import survey
+from saddlebench._registry.configure import configure
+from saddlebench._registry.registry import Registry
 from saddlebench._running.jobs import block_job, terms_job
-from saddlebench._statistics import bootstrap, rates
-from saddlebench._statistics.cells import Measured, estimate_means
+from saddlebench._statistics import fits, quantiles, rates
+from saddlebench._statistics.cells import Measured
+from saddlebench._statistics.estimates import difference, geometric_mean, ratio
 from saddlebench._store.record import Cell
-from saddlebench._store.repetitions import Repetitions
-from saddlebench_methods.saa import Saa
-from saddlebench_problems.quadratic import Quadratic
+from saddlebench._store.repetitions import METRIC, OK, Repetitions
 
-BUDGETS, COUPLINGS, D = (64, 256, 1024), (1, 3, 10), 5
+PROBLEMS = [
+    "quadratic[d=1]",
+    "quadratic",
+    "quadratic[d=1,coupling=3]",
+    "quadratic[d=1,coupling=10]",
+    "quadratic[coupling=10]",
+    "matrix-game[lam=0.05]",
+    "auc",
+]
+BUDGETS, REPS, BLOCK = (32, 128, 512), (3, 10, 20, 200), 500
 # For each number of repetitions, the smallest δ that a report gives a quantile for.
-DELTAS = {50: 0.2, 200: 0.05}
+DELTAS = {20: 0.5, 200: 0.05}
+# A quantile's slope costs as much as all the rest, so one run in this many takes it.
+QUANTILE_EVERY = 2
 
 
-def true_quantile(delta):
-    """SAA's strong risk is half the squared norm of the mean noise. A million draws of that, at the first budget."""
-    rng, n = np.random.default_rng(0), BUDGETS[0]
-    means = [rng.uniform(-(3**0.5), 3**0.5, (10_000, 2 * D, n)).mean(axis=2) for _ in range(100)]
-    return np.quantile(np.sum(np.concatenate(means) ** 2, axis=1) / 2, 1 - delta)
+class Pool:
+    """SAA at each budget, and then SGDA at the largest."""
+
+    def __init__(self, spec, size, seed):
+        registry = Registry()
+        self.problem = configure(registry, "problem", spec)[0].plugin
+        self.survey, self.cells = survey(self.problem), []
+        blocks = [Seeds(seed, range(start, min(start + BLOCK, size))) for start in range(0, size, BLOCK)]
+        for name, n in [*(("saa", n) for n in BUDGETS), ("sgda", BUDGETS[-1])]:
+            method = configure(registry, "method", name)[0].plugin
+            scored = Repetitions(
+                size, [block_job(self.problem, method, n, each, self.survey["value"]) for each in blocks]
+            )
+            assert scored.ok.all(), scored.failures
+            if not any(key.startswith(METRIC) for key in scored.arrays):
+                scored.arrays[METRIC + "first coordinate"] = scored.arrays["x"][:, 0]
+            self.cells.append((name, n, scored.arrays))
+
+    def run(self, chosen):
+        cells = []
+        for name, n, arrays in self.cells:
+            own = Repetitions(len(chosen))
+            own.status[:], own.arrays = OK, {key: values[chosen] for key, values in arrays.items()}
+            own.with_terms(terms_job(self.problem, [], own.arrays["x"], own.arrays["y"]))
+            cells.append(Measured(Cell(problem="", method=name, n=n, reps=len(chosen)), own, self.survey, True))
+        return cells
 
 
-def measured(problem, n, entry, reps):
-    repetitions = Repetitions(reps, [entry])
-    repetitions.with_terms(terms_job(problem, [], repetitions.arrays["x"], repetitions.arrays["y"]))
-    return Measured(Cell(problem="", method="", n=n, reps=reps), repetitions, {}, True)
+def figures(cells, deltas):
+    """Each kind of figure as its value and interval, and each slope as an estimate."""
+    *series, rival = cells
+    last, metric = series[-1], next(iter(rival.metrics))
+    fitted = {f"slope, {measure}": rates.fit(series, measure) for measure in ("strong", "weak")}
+    fitted |= {f"slope, quantile at δ = {delta}": rates.fit(series, "quantile", delta) for delta in deltas}
+    slopes = {name: None if isinstance(each, str) else each.slope for name, each in fitted.items()}
+    estimates = slopes | {
+        "paired ratio, strong": ratio(rival.estimates["strong"], last.estimates["strong"]),
+        "paired ratio, weak": ratio(rival.for_logarithm("weak"), last.for_logarithm("weak")),
+        "geometric mean": geometric_mean([each.estimates["strong"] for each in (series[0], last)]),
+        "metric": last.metrics[metric],
+        "difference in a metric": difference(rival.metrics[metric], last.metrics[metric]),
+    }
+    found = {f"mean, {measure}": last.shown(measure) for measure in ("strong", "primal", "weak")}
+    found["mean, strong, SGDA"] = rival.shown("strong")
+    found |= {f"quantile at δ = {delta}": quantiles.quantile(last.values("strong"), delta) for delta in deltas}
+    return found | {
+        name: (each.value, each.interval) if each else (None, None) for name, each in estimates.items()
+    }, slopes
 
 
-def covered(seed, quantiles):
-    threadpool_limits(1)
-    hits = Counter()
-    for coupling in COUPLINGS:
-        problem, budgets = Quadratic(coupling=coupling), BUDGETS if coupling == 1 else BUDGETS[:1]
-        entries = [block_job(problem, Saa(), n, Seeds(seed, range(max(DELTAS))), 0.0) for n in budgets]
-        for reps, delta in DELTAS.items():
-            cells = [measured(problem, n, entry, reps) for n, entry in zip(budgets, entries, strict=True)]
-            estimate_means(cells)
-            first, mean = cells[0], D / BUDGETS[0]
-            cases = {
-                f"weak risk, coupling/σ = {coupling}": (first.estimates["weak"].interval, mean / (1 + coupling**2))
-            }
-            if coupling == 1:
-                cases["mean"] = first.estimates["strong"].interval, mean
-                cases["slope"] = rates.fit(cells, "strong").interval, -1
-                cases["quantile"] = bootstrap.quantile(first.values("strong"), delta)[1], quantiles[delta]
-            hits.update((name, reps) for name, ((low, high), truth) in cases.items() if low <= truth <= high)
-    return hits
+def truths(pool, size):
+    cells = pool.run(np.arange(size))
+    found = {name: value for name, (value, _) in figures(cells, DELTAS.values())[0].items()}
+    # The pool is the population, so its weak risk needs no correction.
+    *weak, rival = [each.values("weak").mean() for each in cells]
+    found["paired ratio, weak"] = rival / weak[-1]
+    return found | {"mean, weak": weak[-1], "slope, weak": fits.plain_slope(BUDGETS, weak)}
+
+
+def measure(spec, runs, size, seed):
+    pool, rng = Pool(spec, size, seed), np.random.default_rng(seed)
+    truth, covered, false = truths(pool, size), defaultdict(list), defaultdict(list)
+    for reps in REPS:
+        for run in range(runs):
+            deltas = [DELTAS[reps]] if reps in DELTAS and run % QUANTILE_EVERY == 0 else []
+            found, slopes = figures(pool.run(rng.integers(size, size=reps)), deltas)
+            for name, (_, interval) in found.items():
+                covered[name, reps].append(interval and interval[0] <= truth[name] <= interval[1])
+            for name, slope in slopes.items():
+                # A true claim, and the two that are off by just the tolerance.
+                exact, lower, higher = (
+                    slope and fits.verdict_on(slope, truth[name] + shift)
+                    for shift in (0, -fits.TOLERANCE, fits.TOLERANCE)
+                )
+                false[f"{name}: false verdict", reps].append(exact in ("slower", "faster"))
+                false[f"{name}: at the edge, slower", reps].append(lower == "slower")
+                false[f"{name}: at the edge, faster", reps].append(higher == "faster")
+    return covered, false
+
+
+def share(outcomes):
+    given = [each for each in outcomes if each is not None]
+    if not given:
+        return "none" if outcomes else ""
+    return f"{np.mean(given):.1%}" + (f" of {len(given)}" if len(given) < len(outcomes) else "")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, default=1000)
-    seeds = parser.parse_args().seeds
-    quantiles = {delta: true_quantile(delta) for delta in DELTAS.values()}
-    with ProcessPoolExecutor() as pool:
-        hits = sum(pool.map(covered, range(seeds), [quantiles] * seeds, chunksize=10), Counter())
-    print(f"{'':28}" + "".join(f"{reps:>6} reps" for reps in DELTAS))
-    for name in ["mean", "slope", "quantile", *(f"weak risk, coupling/σ = {c}" for c in COUPLINGS)]:
-        print(f"{name:28}" + "".join(f"{hits[name, reps] / seeds:11.1%}" for reps in DELTAS))
+    parser.add_argument("problems", nargs="*", default=PROBLEMS)
+    for name, default in (("runs", 2000), ("pool", 10_000), ("seed", 0)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    threadpool_limits(1)
+    for spec in options.problems:
+        print(f"\n{spec:50}" + "".join(f"{reps:>10} reps" for reps in REPS))
+        for table in measure(spec, options.runs, options.pool, options.seed):
+            for name in sorted({name for name, _ in table}):
+                print(f"{name:50}" + "".join(f"{share(table[name, reps]):>15}" for reps in REPS), flush=True)
 
 
 if __name__ == "__main__":

@@ -139,11 +139,20 @@ class Measured:
         """The measurable risks. The weak one may be negative."""
         return {name: mean(terms, least=0.0) for name, terms in self._terms.items() if name not in self.unmeasurable}
 
+    def for_logarithm(self, measure: str) -> Estimate:
+        """For a slope or a ratio. A weak risk that may be zero is mostly noise, and so gives them no interval."""
+        estimate = self.estimates[measure]
+        unclear = measure == "weak" and not (estimate.interval and estimate.interval[0] > 0)
+        return replace(estimate, replicates=None) if unclear else estimate
+
     def shown(self, measure: str) -> tuple[float, list[float] | None]:
         """A risk and its interval, with 0 ≤ weak ≤ strong."""
         value, interval = max(self.estimates[measure].value, 0.0), self.estimates[measure].interval
-        if measure == "weak" and interval and (strong := self.estimates["strong"].interval):
-            interval = np.minimum(interval, strong).tolist()
+        if measure == "weak" and interval:
+            # The correction overshoots most just where its terms vary least. The plain mean errs the other way.
+            plain = mean(self.values("weak")).interval or interval
+            interval = [interval[0], max(interval[1], plain[1])]
+            interval = np.minimum(interval, self.estimates["strong"].interval or math.inf).tolist()
         return value, interval
 
     @cached_property

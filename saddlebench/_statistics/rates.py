@@ -45,7 +45,7 @@ def fit(cells: Sequence[Measured], measure: str, delta: float | None = None) -> 
     if lack := next(filter(None, (each.lack(name) for each in cells)), None):
         return lack
     if delta is None:
-        risks = [each.estimates[name] for each in cells]
+        risks = [each.for_logarithm(name) for each in cells]
     elif cells[0].cell.reps >= quantiles.reps_needed(delta):
         risks = quantiles.resampled([each.values(name) for each in cells], delta)
     else:
@@ -75,7 +75,8 @@ def _described(fitted: Fit | str, cells: Sequence[Measured]) -> dict[str, Any]:
     found = {"slope": None, "slope_ci": None, "budgets": [each.cell.n for each in cells], "reps": reps}
     if isinstance(fitted, str):
         return found | {"reason": fitted, "misfit": None}
-    why = why_no_interval(reps) if reps < FEWEST_REPS else "the repetitions set no bound on the slope"
+    unclear = reps >= FEWEST_REPS and any(risk.replicates is None for risk in fitted.risks)
+    why = "the risk cannot be told from zero at some budget" if unclear else why_no_interval(reps)
     slope = fitted.slope
     return found | {
         "slope": slope.value,

@@ -16,13 +16,29 @@ Record = dict[str, Any]
 NEGLIGIBLE_RATIO = 0.005
 
 
-def is_behind(risk: Estimate, other: Estimate) -> bool | None:
-    """Whether the first is clearly the larger. None where the repetitions cannot say."""
-    if other.value > 0 and (interval := ratio(risk, other).interval):
-        return interval[0] > 1 and risk.value > (1 + NEGLIGIBLE_RATIO) * other.value
-    # An estimate near zero, as a weak risk's can be, bounds no ratio.
-    gap = difference(risk, other).interval
-    return None if gap is None else gap[0] > 0 and risk.value > 0
+def is_behind(paired: Estimate) -> bool:
+    """Whether a ratio is clearly above 1."""
+    return paired.interval is not None and paired.interval[0] > 1 and paired.value > 1 + NEGLIGIBLE_RATIO
+
+
+def _against(each: Measured, best: Measured, measure: str) -> Record:
+    if (reps := each.cell.reps) < FEWEST_REPS:
+        unplaced: Record = {"reason": f"a winner needs {FEWEST_REPS} repetitions, not {reps}"}
+    else:
+        unplaced = {"reason": why_no_interval(reps)}
+    risk, lowest = each.estimates[measure], best.estimates[measure]
+    if lowest.value > best.zero:
+        paired = ratio(each.for_logarithm(measure), best.for_logarithm(measure))
+        if paired.interval:
+            standing = "behind" if is_behind(paired) else "tie"
+            return {"ratio": paired.value, "ratio_ci": paired.interval, "standing": standing}
+        unplaced["ratio"] = paired.value
+    # A risk that may be zero bounds no ratio, but another can still be clearly above it.
+    if (gap := difference(risk, lowest).interval) is None:
+        return unplaced
+    return {
+        "standing": "behind" if gap[0] > 0 and risk.value > (1 + NEGLIGIBLE_RATIO) * max(lowest.value, 0) else "tie"
+    }
 
 
 def _groups(cells: Sequence[Measured]) -> list[list[Measured]]:
@@ -58,18 +74,7 @@ def _compared(group: Sequence[Measured], measure: str) -> list[Record]:
         }
         record |= {"best": best and best.cell.method, "ratio": None, "ratio_ci": None, "standing": None}
         record["reason"] = each.lack(measure)
-        if best and not record["reason"]:
-            risk, lowest = each.estimates[measure], best.estimates[measure]
-            if lowest.value > best.zero:
-                paired = ratio(risk, lowest)
-                record |= {"ratio": paired.value, "ratio_ci": paired.interval}
-            if (behind := is_behind(risk, lowest)) is not None:
-                record["standing"] = "behind" if behind else "tie"
-            elif (reps := each.cell.reps) < FEWEST_REPS:
-                record["reason"] = f"a winner needs {FEWEST_REPS} repetitions, not {reps}"
-            else:
-                record["reason"] = why_no_interval(reps)
-        records.append(record)
+        records.append(record | _against(each, best, measure) if best and not record["reason"] else record)
     leaders = [record for record in records if record["standing"] == "tie"]
     if unplaced := next((record for record in records if record["reason"]), None):
         # It may be the best of all.
@@ -141,7 +146,7 @@ def ranking(cells: Sequence[Measured]) -> list[Record]:
     ranked = [record for record in records if record["method"] in overall]
     for record in ranked:
         if not record["reason"]:
-            record["rank"] = 1 + sum(bool(is_behind(overall[record["method"]], other)) for other in overall.values())
+            record["rank"] = 1 + sum(is_behind(ratio(overall[record["method"]], other)) for other in overall.values())
         record["cost_rank"] = 1 + sum(other["seconds"] < record["seconds"] for other in ranked)
     return sorted(records, key=lambda record: record["times_limit"] or math.inf)
 
