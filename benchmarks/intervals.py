@@ -1,6 +1,6 @@
 """How often the 95% intervals cover the truth, and how often a verdict is false.
 
-    python benchmarks/intervals.py [--runs 2000] [--pool 10000] [--seed 0] [PROBLEM ...]
+    python benchmarks/intervals.py [--runs 1000] [--pool 5000] [--seed 0] [PROBLEM ...]
 
 One large pool of repetitions is scored by the product's own jobs. Each run then draws its repetitions from the pool,
 with replacement, so the pool's own figures are the exact truth. Coverage is among the intervals that were given.
@@ -129,7 +129,7 @@ def share(outcomes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("problems", nargs="*", default=PROBLEMS)
-    for name, default in (("runs", 2000), ("pool", 10_000), ("seed", 0)):
+    for name, default in (("runs", 1000), ("pool", 5000), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     threadpool_limits(1)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Array
+from .._measuring.risks import MARGIN
 from .._store.record import Cell, Run
 from .._store.repetitions import FAILED, METRIC, PENDING, Repetitions
 from .estimates import FEWEST_REPS, Estimate, mean, why_no_interval
@@ -56,8 +57,8 @@ ROW_KEYS = _Keys(
 )
 # Beyond this share of the M draws that stand in for a population, its own error shows in the risks.
 TRUSTED_SHARE = 0.1
-# A risk is measurable above this many times the bound on its numerical error.
-MARGIN = 100
+# The noise of a weak risk is about its correction, and its logarithm is trusted above this many of those.
+CORRECTIONS = 10
 
 
 @dataclass
@@ -140,10 +141,12 @@ class Measured:
         return {name: mean(terms, least=0.0) for name, terms in self._terms.items() if name not in self.unmeasurable}
 
     def for_logarithm(self, measure: str) -> Estimate:
-        """For a slope or a ratio. A weak risk that may be zero is mostly noise, and so gives them no interval."""
+        """For a slope or a ratio. A weak risk that is not well above its correction gives them no interval."""
         estimate = self.estimates[measure]
-        unclear = measure == "weak" and not (estimate.interval and estimate.interval[0] > 0)
-        return replace(estimate, replicates=None) if unclear else estimate
+        if measure != "weak":
+            return estimate
+        correction = self.values("weak").mean() - estimate.value
+        return estimate if estimate.value > CORRECTIONS * correction else replace(estimate, replicates=None)
 
     def shown(self, measure: str) -> tuple[float, list[float] | None]:
         """A risk and its interval, with 0 ≤ weak ≤ strong."""

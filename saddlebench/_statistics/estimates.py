@@ -20,7 +20,7 @@ STRICT = 0.995
 FEWEST_REPS = 10
 RESAMPLES = 2000
 # More repetitions are resampled in this many groups, which keeps their skewness and bounds the cost.
-GROUPS = 200
+GROUPS = 100
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,9 @@ def tail_values(resampled: Array, level: float) -> Array:
 
 
 def drawn_counts(rng: np.random.Generator, resamples: int, size: int) -> Array:
-    """How often each of `size` repetitions is drawn, one row a resample."""
-    drawn = rng.integers(size, size=(resamples, size)) + size * np.arange(resamples)[:, None]
-    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(resamples, size)
+    """How often each of `size` repetitions is drawn, one column a resample."""
+    drawn = rng.integers(size, size=(size, resamples)) * resamples + np.arange(resamples)
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(size, resamples).astype(np.int32)
 
 
 @lru_cache(maxsize=8)
@@ -117,8 +117,7 @@ def _shares(size: int) -> Array:
 def _studentised(influence: Array) -> Array:
     """Each resample's t statistic. SciPy's bootstrap has no studentised interval, and draws anew for each figure."""
     groups = np.bincount(np.arange(len(influence)) % GROUPS, influence)
-    shares = _shares(len(groups))
-    means = shares @ groups
-    variances = shares @ groups**2 - means**2
+    means, squares = np.array([groups, groups**2]) @ _shares(len(groups))
+    variances = squares - means**2
     # A resample of equal values has no spread but rounding, and so sets no bound.
     return np.asarray(means / np.sqrt(np.where(variances > 1e-13 * means**2, variances, 0.0) / (len(groups) - 1)))

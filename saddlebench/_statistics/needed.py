@@ -8,7 +8,7 @@ import numpy as np
 
 from . import fits, rates
 from .cells import Measured
-from .estimates import why_no_interval
+from .estimates import STRICT, why_no_interval
 
 # Every reading of the budgets must put the figure within this factor.
 WITHIN = 1.5
@@ -82,19 +82,20 @@ def _extrapolated(series: Sequence[Measured], target: float, risk_ci: Sequence[f
     if fitted.misfit or not fitted.slope.interval:
         return more(fitted.misfit or why_no_interval(last.cell.reps))
     slope, (steep, shallow) = fitted.slope.value, fitted.slope.interval
-    latest = fitted.stretches()[-1].slope
+    *_, earlier, latest = (stretch.slope for stretch in fitted.stretches())
     # No regular method stays below the limit.
     fewest = limit / target
     if limit and abs(slope + 1) <= fits.TOLERANCE:
         figure, basis = max(n * risk / target, fewest), "limit"
         # Near the limit and not leaving it, n × risk has nowhere to go.
-        settled = n * risk <= WITHIN * limit and max(steep, (latest.interval or [0.0])[0]) <= -1
-        slopes = [-1.0] if settled else [steep, shallow, latest.value]
-        slopes += [steep] if settled else []
+        leaving = any((each.at_level(STRICT) or [0.0])[0] > -1 for each in (fitted.slope, latest))
+        slopes = [min(steep, -1.0)] if n * risk <= WITHIN * limit and not leaving else [steep, shallow, latest.value]
     else:
         figure, basis = along(slope, risk), "fit"
         # A fall faster than 1/n is a transient, which may end at any time.
-        slopes = [min(steep, slope - DRIFT), max(shallow, slope + DRIFT, -1.0), latest.value]
+        slopes = [min(steep, slope - DRIFT), max(shallow, slope + DRIFT, -1.0)]
+        # The curve may go on bending as it last did.
+        slopes.append(2 * latest.value - earlier.value)
         if figure > REACH * n or figure < fewest:
             return more("the target is too far beyond the budgets for their slope to be followed")
     lowest = min(fewest, n * risk / target)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,16 +37,25 @@ def quantile(sample: Array, delta: float) -> tuple[float, list[float]]:
     return float(ordered[_rank(size, delta) - 1]), ordered[[max(low - 1, 0), min(high, size - 1)]].tolist()
 
 
+@lru_cache(maxsize=2)
+def _counts(size: int, start: int, resamples: int) -> Array:
+    return drawn_counts(np.random.default_rng([size, start]), resamples, size)
+
+
 def resampled(samples: Sequence[Array], delta: float) -> list[Estimate]:
     """For slopes: the quantiles of samples of one size, resampled together, in pieces of bounded memory."""
     size, rank = len(samples[0]), _rank(len(samples[0]), delta)
-    rng, rows = np.random.default_rng(size), max(1, PIECE // size)
+    # A resample's quantile is within ten standard deviations of this rank.
+    reach = math.ceil(10 * math.sqrt(size * delta * (1 - delta)))
+    first, columns = max(rank - reach, 0), max(1, PIECE // size)
     orders = [np.argsort(sample) for sample in samples]
     pieces: list[list[Array]] = [[] for _ in samples]
-    for start in range(0, RESAMPLES, rows):
-        counts = drawn_counts(rng, min(rows, RESAMPLES - start), size)
+    for start in range(0, RESAMPLES, columns):
+        counts = _counts(size, start, min(columns, RESAMPLES - start))
         for sample, order, piece in zip(samples, orders, pieces, strict=True):
-            piece.append(sample[order[(np.cumsum(counts[:, order], axis=1) < rank).sum(axis=1)]])
+            below = counts[order[:first]].sum(axis=0, dtype=np.int32)
+            running = below + np.cumsum(counts[order[first : rank + reach]], axis=0, dtype=np.int32)
+            piece.append(sample[order[first + (running < rank).sum(axis=0)]])
     return [
         Resampled(float(sample[order[rank - 1]]), np.concatenate(piece))
         for sample, order, piece in zip(samples, orders, pieces, strict=True)

@@ -76,7 +76,9 @@ def _described(fitted: Fit | str, cells: Sequence[Measured]) -> dict[str, Any]:
     if isinstance(fitted, str):
         return found | {"reason": fitted, "misfit": None}
     unclear = reps >= FEWEST_REPS and any(risk.replicates is None for risk in fitted.risks)
-    why = "the risk cannot be told from zero at some budget" if unclear else why_no_interval(reps)
+    why = (
+        f"the weak risk is too small a share of the strong for {reps} repetitions" if unclear else why_no_interval(reps)
+    )
     slope = fitted.slope
     return found | {
         "slope": slope.value,
