@@ -2,8 +2,8 @@
 
     python benchmarks/samples_needed.py [--reps 64] [--largest 300000] [--store FILE]
 
-It takes the figures of the leaderboard and of strongly coupled problems, each for several targets. Every method then runs
-at its figure, on another seed, and its mean strong risk is divided by the target. The promise is a factor of 1.5.
+It takes the figures of the leaderboard and of strongly coupled problems, each for several targets. Every method then
+runs at its figure, on another seed, and its mean strong risk is divided by the target. The promise is a factor of 1.5.
 """
 
 import argparse

@@ -201,3 +201,15 @@ def test_intervals_cover_and_verdicts_rarely_err_on_the_most_skewed_risk():
         covered += sum(risk.interval[0] <= 1 <= risk.interval[1] for risk in risks)
         false += fits.verdict_on(fits.slope(BUDGETS, risks), -fits.TOLERANCE) == "slower"
     assert 0.93 <= covered / (3 * runs) < 0.97 and false / runs <= 0.01
+
+
+@pytest.mark.parametrize(
+    "problem", ["matrix-game[d=4,lam=1e6]", "quadratic[variance=1e-14]", "quadratic[variance=1e-40]"]
+)
+def test_a_tiny_risk_is_right_or_withheld(inline, problem):
+    found = summary(problems=[problem], methods=["saa"], budgets=BUDGETS, reps=40)
+    for row in found["rows"]:
+        if row["strong"] is None:
+            assert "measured" in row["unmeasurable"]["strong"] and found["rates"][0]["slope"] is None
+        else:
+            assert 1 / 1.5 < row["times_limit"] < 1.5 and (row["weak"] or 0) <= row["strong"]
