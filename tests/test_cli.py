@@ -59,7 +59,7 @@ def test_everything_is_listed_and_described_in_80_columns(cli, name):
 
 
 def test_json_has_the_promised_keys(cli):
-    found = cli("run", "-p", "auc[test=0.2]", "-m", "saa", "-n", "8,32,128", "-r", 5, "--format", "json").json
+    found = cli("run", "-p", "auc[test=0.2]", "-m", "saa", "-n", "8,32,128", "-r", 20, "--format", "json").json
     keys = (
         "problem method n reps failed strong strong_ci weak weak_ci primal times_limit gradients seconds auc test_auc"
     )
@@ -74,10 +74,9 @@ def test_the_tables_keep_brackets_and_whole_numbers_within_80_columns(cli):
     outcome = cli(
         "run", "-p", "auc[test=0.2]", "-m", long, "-m", "mirror-prox[draws=same]", "-n", "8,32,12000", "-r", 3
     )
-    assert (
-        long in outcome.out and "auc[test=0.2]" in outcome.out and "…" not in outcome.out and "\x1b" not in outcome.out
-    )
-    assert max(map(len, outcome.out.splitlines())) <= 80
+    details = cli("report", "--details").out
+    assert long in details and "auc[test=0.2] at n = 12000" in outcome.out and "\x1b" not in outcome.out
+    assert max(map(len, (outcome.out + details).splitlines())) <= 80
 
 
 def test_score_shows_a_table(cli):

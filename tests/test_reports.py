@@ -10,25 +10,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from saddlebench._reporting import numbers, plots
-from support import plugin_file, write
+from saddlebench._reporting import numbers
+from support import ROOT, plugin_file, write
 
 NAMES = ["<b>a_b & 50%</b>", "[red]x", "=1+1", "_$a|b$ \\x #*Ж*"]
 STUDY = """
     title = "</title><script>window.injected = 1</script> \\u001b[2J"
-    problem = "quadratic[sigma=[1,2]]"
+    problem = "quadratic"
     budgets = [8, 32, 128]
     reps = 50
     deltas = [0.5, 0.2]
-    show = ["risks", "tails", "sweep", "ranking"]
+    show = ["risks", "tails"]
     claim = [{method = "saa", rate = "1/n", assumptions = [1, 4]}]
 """
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 @pytest.fixture
 def stored(cli):
-    """A run with every part of a report, and methods whose names are markup in one format or another."""
+    """A run with claims, tables and figures, and methods whose names are markup in one format or another."""
     files = [
         plugin_file(name, f"x, y = task.empirical().saddle(); x *= 0.9{i}", f"named{i}.py")
         for i, name in enumerate(NAMES)
@@ -42,7 +41,7 @@ def stored(cli):
 
 
 def test_names_stay_text_in_the_terminal_and_in_csv(stored, cli):
-    text = cli("report").out
+    text = cli("report", "--details").out
     assert all(name in text for name in NAMES) and "\x1b" not in text
     rows = list(csv.DictReader(io.StringIO(cli("report", "--format", "csv").out)))
     assert {row["method"] for row in rows} == {"saa", "'=1+1", *NAMES} - {"=1+1"}
@@ -63,7 +62,7 @@ def test_markdown_keeps_names_as_text_and_has_its_figures(stored, cli):
         t for t in [*tokens, *(t for children in inline for t in children)] if t.type.startswith(("html", "link"))
     ]
     images = [token.attrs["src"] for children in inline for token in children if token.type == "image"]
-    assert len(images) == 9 and all(Path("out", image).read_bytes().startswith(b"\x89PNG") for image in images)
+    assert len(images) == 4 and all(Path("out", image).read_bytes().startswith(b"\x89PNG") for image in images)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -73,54 +72,17 @@ def test_the_latex_compiles(stored, cli):
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
     source = Path("paper.tex").read_text()
     assert (
-        r"\toprule" in source and source.count(r"\includegraphics") == len(list(Path("paper-figures").glob("*"))) == 9
+        r"\toprule" in source and source.count(r"\includegraphics") == len(list(Path("paper-figures").glob("*"))) == 4
+    )
+    assert r"$\displaystyle \frac{1}{n}$" in source and source.count(r"\bfseries\boldmath") == sum(
+        each["standing"] != "behind"
+        for each in stored["experiments"][0]["comparisons"]
+        if (each["n"], each["measure"]) == (128, "strong")
     )
     assert b"Overfull" not in done.stdout
     if shutil.which("pdftotext"):
         text = subprocess.check_output(["pdftotext", "paper.pdf", "-"]).decode().replace(" ", "")
         assert all(name.replace(" ", "") in text for name in NAMES[:3])
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_page_works_offline_in_a_browser(stored, cli):
-    from playwright.sync_api import sync_playwright
-
-    cli("report", "-o", "report.html")
-    address, requests, errors = Path("report.html").resolve().as_uri(), [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-background-networking", "--disable-quic"]
-        )
-        page = browser.new_context(offline=True).new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-
-        def visible(selector):
-            return page.locator(f"{selector} >> visible=true").count()
-
-        assert page.evaluate("window.injected") is None and page.locator("b").count() == 0
-        assert all(page.get_by_role("cell", name=name, exact=True).count() for name in NAMES)
-        assert "tight" in page.inner_text("#findings") and stored["run"]["command"] in page.inner_text("pre")
-        assert (visible("[data-measure=strong]"), visible("[data-measure=weak]")) == (3, 0)
-        page.get_by_label("weak risk").check()
-        assert (visible("[data-measure=strong]"), visible("[data-measure=weak]")) == (0, 3)
-        parts = "[id^=method-2-]", "tr[data-method='2']", "[id^=method-0-]"
-        before = list(map(visible, parts))
-        page.get_by_label("[red]x").uncheck()
-        assert min(before) > 0 and list(map(visible, parts)) == [0, 0, before[2]]
-        browser.close()
-    assert requests == [address] and errors == []
-
-
-def test_a_method_keeps_its_colour_in_every_figure(cli):
-    study = write("study.toml", STUDY.replace('"risks", ', "").replace('method = "saa"', 'method = "sgda"'))
-    page = cli("run", study, "-msaa", "-msgda", "-moptimistic", "--format", "html").out
-    curves = re.findall(r'<g id="method-(\d+)-figure[\d-]+">\s*<path [^>]*stroke: (#\w+)', page)
-    assert len(curves) > 15 and {(int(index), colour.upper()) for index, colour in curves} == set(
-        enumerate(plots.COLOURS[:3])
-    )
-    assert page.count("<script") == 1
 
 
 def test_a_run_in_which_everything_failed_still_renders(cli):
@@ -140,3 +102,8 @@ def test_a_printed_risk_reads_back_to_three_digits(value, down, up):
         [value, value * down, value * up], rel=0.006, abs=0.006 * 10**power
     )
     assert float(numbers.figure(value)) == pytest.approx(value, rel=0.006)
+
+
+def test_the_docs_example_gives_a_figure_to_adjust(inline):
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/reports.md").read_text(encoding="utf-8"), re.DOTALL)[1], {})
+    assert b"/MediaBox [ 0 0 234 " in Path("risk.pdf").read_bytes()

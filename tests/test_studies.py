@@ -1,4 +1,5 @@
 import math
+import re
 import shutil
 from pathlib import Path
 
@@ -25,13 +26,19 @@ def test_a_bare_run_reproduces_table_1(shell):
     assert all(-0.8 < claim["slope"] < -0.3 for claim in rows[3] + rows[5])
     assert {claim["verdict"] for claim in found["claims"]} <= {"tight", "faster", "consistent"}
     text = shell("report").out
-    assert max(map(len, text.splitlines())) <= 80 and "t0 = 148.413" in " ".join(text.split())
+    assert max(map(len, text.splitlines())) <= 80 and len(text.splitlines()) <= 68
+    titles = re.findall(r"(?m)^(\w+)\. (?:ERM|SGDA|MC-SGDA): .* of order .*\n.*\[.*\n.*\[", text)
+    assert titles == list("123456") and text.index("of order") < text.index("SAA wins") < text.index("--details")
+    assert all(len(re.findall(rf"(?m)^  {name}  ", text)) == 3 for name in ("SAA", "SGDA", "mirror-prox"))
+    details = shell("report", "--details")
+    assert max(map(len, details.out.splitlines())) <= 80 and "t0 = 148.413" in details.prose
+    assert all(f"\n{claim['id'].removeprefix('table1.')}. " in details.out for claim in found["claims"])
 
 
 @pytest.mark.parametrize("name", sorted(set(built_in("study")) - {"table1"}))
 def test_a_built_in_study_runs_and_renders(name, cli):
     outcome = cli("run", name, "-r", 2, "-n", "2,16", *(["-p", "quadratic"] if name == "leaderboard" else []))
-    assert outcome.status == 0 and max(map(len, outcome.out.splitlines())) <= 80
+    assert outcome.status == 0 and max(map(len, (outcome.out + cli("report", "--details").out).splitlines())) <= 80
 
 
 @pytest.mark.parametrize("name", built_in("study"))
@@ -161,6 +168,9 @@ def test_a_study_saved_another_way_gives_the_same_rows(cli, saved):
         ("claims = [{method = 'saa', rate = '__import__(\"os\").mkdir(\"ran\")'}]", "cannot read the rate"),
         ("claims = [{method = 'saa', rate = '9^9^9^9'}]", "finite"),
         ("claims = [{method = 'saa', rate = 'log(n)/n', budgets = [1, 4, 16]}]", "n = 1"),
+        ("headline = 'study.2'\nclaims = [{method = 'saa', rate = '1/n'}]", "Did you mean 'study.1'"),
+        ("names = {quadratc = 'Q'}", "Did you mean 'quadratic'"),
+        ("names = {quadratic = 'Q', saa = 'Q'}", "the name 'Q' to 2 specs"),
         ("sweep = 'sgima'", "Did you mean 'sigma'"),
     ],
 )

@@ -27,6 +27,9 @@ _table_or_json = click.option("--format", "format_", type=click.Choice(["table",
 
 def _output(command: Command) -> Command:
     formats = "table, json, csv, md, tex, html or a plugin's. By default it follows the suffix of -o."
+    widths = click.Choice(["page", "column"])
+    command = click.option("--width", type=widths, default="page", help="Of the figures of md and tex.")(command)
+    command = click.option("--details", is_flag=True, help="Show every table in the terminal.")(command)
     command = click.option("-o", "--output", type=_PATH, help="Write the report to this file.")(command)
     return click.option("--format", "format_", metavar="NAME", help=formats)(command)
 
@@ -71,11 +74,13 @@ def cli(context: click.Context, plugins: tuple[Path, ...]) -> None:
 @click.option("--fresh", is_flag=True, help="Recompute instead of reusing stored results.")
 @_output
 @click.pass_obj
-def run(plugins: tuple[Path, ...], /, format_: str | None, output: Path | None, **order: Any) -> int:
+def run(
+    plugins: tuple[Path, ...], /, format_: str | None, output: Path | None, details: bool, width: str, **order: Any
+) -> int:
     """Run a STUDY, by name or as a TOML file; or the given problems and methods; or else table1."""
     from . import results
 
-    return FAILED * results.run(plugins, format_, output, order)
+    return FAILED * results.run(plugins, results.Output(format_, output, details, width), order)
 
 
 @cli.command()
@@ -91,6 +96,8 @@ def report(
     list_: bool,
     format_: str | None,
     output: Path | None,
+    details: bool,
+    width: str,
 ) -> int:
     """Render a stored run. It needs none of the run's plugins or data files."""
     from . import results
@@ -98,7 +105,7 @@ def report(
     if list_:
         results.list_runs(store, format_)
         return 0
-    return FAILED * results.report(plugins, store, run_, format_, output)
+    return FAILED * results.report(plugins, store, run_, results.Output(format_, output, details, width))
 
 
 @cli.command()
@@ -194,9 +201,9 @@ def main() -> None:
         error.show()
         status = error.exit_code
     except InputError as error:
-        from .._reporting.document import printable
+        from .messages import say
 
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        say(f"Error: {error}")
         status = BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
         click.echo(

@@ -1,5 +1,6 @@
 """Progress and messages, on standard error."""
 
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +8,15 @@ from typing import Any
 
 from .._registry.registry import Registry
 from .._reporting.document import printable
+from .._reporting.layout import wrap
 from .._running.dispatch import Observer
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    """A terminal would break a long message within a word. In a log it stays one line."""
+    text = printable(message)
+    lines = wrap(text, shutil.get_terminal_size().columns) if sys.stderr.isatty() else [text]
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def load_registry(plugins: Sequence[Path]) -> Registry:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,22 +20,36 @@ from .._store.store import Store
 from .messages import Progress, load_registry, say
 
 
-def _format(name: str | None, output: Path | None) -> str:
-    suffix = output.suffix[1:].lower() if output else ""
-    return name or (suffix if suffix in formats.BUILT_IN else "table")
+@dataclass(frozen=True)
+class Output:
+    """The options that `run` and `report` share."""
+
+    given_format: str | None
+    path: Path | None
+    details: bool
+    width: str
+
+    @property
+    def format(self) -> str:
+        suffix = self.path.suffix[1:].lower() if self.path else ""
+        return self.given_format or (suffix if suffix in formats.BUILT_IN else "table")
+
+    @property
+    def destination(self) -> Destination | None:
+        return Destination(self.path, self.format) if self.path else None
 
 
-def _emit(results: Results, name: str, output: Path | None) -> bool:
+def _emit(results: Results, output: Output) -> bool:
     """True if a repetition failed."""
-    if output is not None:
-        results.report(name, output)
-        say(f"Wrote {output}.")
-    elif name == "table" and sys.stdout.isatty():
-        show(results)
+    if output.path is not None:
+        results.report(output.format, output.path, details=output.details, width=output.width)
+        say(f"Wrote {output.path}.")
+    elif output.format == "table" and sys.stdout.isatty():
+        show(results, output.details)
     else:
-        sys.stdout.write(results.report(name))
+        sys.stdout.write(results.report(output.format, details=output.details))
         sys.stdout.flush()
-        if name in ("md", "tex"):
+        if output.format in ("md", "tex"):
             say("The figures are left out. Give -o FILE to have them written beside it.")
     if results.failed:
         cause = next(row["failure"] for row in results.summary()["rows"] if row["failed"])
@@ -42,26 +57,25 @@ def _emit(results: Results, name: str, output: Path | None) -> bool:
     return bool(results.failed)
 
 
-def run(plugins: Sequence[Path], format_: str | None, output: Path | None, options: dict[str, Any]) -> bool:
-    registry, name = load_registry(plugins), _format(format_, output)
-    if name not in formats.BUILT_IN:
-        find_format(registry, name)
+def run(plugins: Sequence[Path], output: Output, options: dict[str, Any]) -> bool:
+    registry = load_registry(plugins)
+    if output.format not in formats.BUILT_IN:
+        find_format(registry, output.format)
     chosen: dict[str, Any] = {key: list(options[key]) or None for key in ("problems", "methods")}
     with closing(Progress()) as progress, redirect_stdout(sys.stderr):
         order = Order(**(options | chosen), metrics=(), plugins=plugins)
-        results = execute(order, registry, progress, Destination(output, name) if output else None)
-    return _emit(results, name, output)
+        results = execute(order, registry, progress, output.destination)
+    return _emit(results, output)
 
 
-def report(plugins: Sequence[Path], store: Path, run_: str | None, format_: str | None, output: Path | None) -> bool:
-    name = _format(format_, output)
+def report(plugins: Sequence[Path], store: Path, run_: str | None, output: Output) -> bool:
     with Store(store, create=False) as opened:
         chosen = choose_run(opened, run_)
-        if output:
-            Destination(output, name).protect(chosen, [store, *plugins])
-        registry = None if name in formats.BUILT_IN else load_registry(plugins)
+        if destination := output.destination:
+            destination.protect(chosen, [store, *plugins])
+        registry = None if output.format in formats.BUILT_IN else load_registry(plugins)
         results = Results(opened, chosen, partial(find_format, registry))
-    return _emit(results, name, output)
+    return _emit(results, output)
 
 
 def list_runs(store: Path, format_: str | None) -> None:

@@ -1,187 +1,130 @@
-"""The parts of a report that span problems: tails, sweeps, pooled figures and ranks."""
+"""The parts of a report on tails, sweeps and pooled figures. Each gives its figures only `in_full`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from string import ascii_uppercase
 
-from .._statistics.cells import MEASURES
-from . import numbers, plots
-from .document import Block, Figure, Heading, Number, Paragraph, Table
-from .view import MEASURE_NAMES, Record, View, first, short_names, where
+from . import numbers, plots, withheld
+from .comparison import exponent_cell, remark, risk_cell
+from .document import Block, Heading, Number, Paragraph, figure, tabulate
+from .view import MEASURE_NAMES, Record, View, grouped, listed, where
 
 
-def tail_blocks(view: View, problem: str, with_table: bool) -> Iterator[Block]:
-    if not (tails := where(view.experiment["tails"], problem=problem)):
-        return
-    n = tails[0]["n"]
-    if with_table:
-        yield Heading(f"Tails on {problem}", 3)
-        yield Table(
-            ["method", "δ", "n × quantile", "χ² law", "÷law", "Markov"],
-            [_tail_row(view, tail) for tail in tails],
-            f"The strong risk that a share δ of repetitions exceed, times n = {n}",
-            [tail["method"] for tail in tails],
-        )
-        for method in dict.fromkeys(tail["method"] for tail in tails):
-            known = [tail for tail in where(tails, method=method) if tail["quantile"] is not None and tail["law"]]
-            if known:
-                ratios = " to ".join(
-                    dict.fromkeys(numbers.figure(t["quantile"] / t["law"]) for t in (known[0], known[-1]))
+def tail_blocks(view: View, problem: str, in_full: bool) -> Iterator[Block]:
+    tails, name = view.records("tails", problem), view.problem_names[problem]
+    if tails and "tails" in view.experiment["show"]:
+        yield Heading(f"Tails on {name}", 3)
+        by_method = {view.method_names[method]: own for method, own in grouped(tails, "method").items()}
+        for method, own in by_method.items():
+            if known := [tail for tail in own if tail["quantile"] is not None and tail["law"]]:
+                ends = known[0], known[-1]
+                ratios = " to ".join(dict.fromkeys(numbers.figure(t["quantile"] / t["law"]) for t in ends))
+                deltas = " to ".join(dict.fromkeys(f"{t['delta']:g}" for t in ends))
+                text = (
+                    f"At n = {own[0]['n']}, the quantiles of {method} are {ratios} times the χ² law's, at δ = {deltas}."
                 )
-                deltas = " to ".join(dict.fromkeys(f"{t['delta']:g}" for t in (known[0], known[-1])))
-                yield Paragraph(
-                    f"On {problem}, the quantiles of {view.names[method]} are {ratios} times the χ² law's, at δ = "
-                    f"{deltas}.",
-                    "finding",
-                )
-    if any(tail["quantile"] for tail in tails):
-        caption = f"Tails on {problem} at n = {n}. A straight line means a risk of order log(1/δ)/n."
-        yield Figure(caption, partial(plots.tails, view, tails))
+                yield Paragraph(text, "finding")
+        caption = f"The strong risk that a share δ of repetitions exceed, times n = {tails[0]['n']}"
+        yield from tabulate({method: list(map(_tail_row, own)) for method, own in by_method.items()}, caption)
+    if in_full and any(tail["quantile"] for tail in tails):
+        yield from figure(plots.tails(view, tails))
 
 
-def _tail_row(view: View, tail: Record) -> list[str]:
-    n, value, law = tail["n"], tail["quantile"], tail["law"]
-    return [
-        view.names[tail["method"]],
-        Number(f"{tail['delta']:g}"),
-        tail["reason"] or numbers.figure(n * value, [n * end for end in tail["quantile_ci"]]),
-        numbers.figure(law and n * law),
-        numbers.figure(value / law if law and value is not None else None),
-        numbers.figure(n * tail["markov"]),
-    ]
+def _tail_row(tail: Record) -> dict[str, str]:
+    n, value, law, interval = tail["n"], tail["quantile"], tail["law"], tail["quantile_ci"]
+    return {
+        "δ": Number(f"{tail['delta']:g}"),
+        "measured": tail["reason"] or numbers.figure(n * value, interval and [n * end for end in interval]),
+        "χ² law": numbers.figure(law and n * law),
+        "times the law": numbers.figure(value / law if law and value is not None else None),
+        "Markov's bound": numbers.figure(n * tail["markov"]),
+    }
 
 
-def sweep_blocks(view: View, with_table: bool) -> Iterator[Block]:
-    sweeps = view.experiment["sweeps"]
-    for problem, parameter in dict.fromkeys((sweep["problem"], sweep["parameter"]) for sweep in sweeps):
-        own = where(sweeps, problem=problem, parameter=parameter)
-        if with_table:
-            yield Heading(f"{problem} against {parameter}", 3)
-            yield _sweep_table(view, own)
-            yield from (Paragraph(_growth(view, sweep), "finding") for sweep in own if sweep["growth"] is not None)
-        for measure in MEASURES:
-            caption = f"n × {MEASURE_NAMES[measure]} on {problem} against {parameter}, at the largest budget."
-            if any(
-                view.series(point["problem"], point["method"])[-1][measure]
+def sweep_blocks(view: View, in_full: bool) -> Iterator[Block]:
+    asked = "sweep" in view.experiment["show"]
+    for (problem, parameter), own in grouped(view.experiment["sweeps"], "problem", "parameter").items():
+        # A grid that nobody asked to sweep gets a word in brief only if it has enough values for a power.
+        if not (asked or in_full or ("risks" in view.experiment["show"] and len(own[0]["points"]) > 2)):
+            continue
+        yield Heading(f"{view.problem_names[problem]} against {parameter}", 3)
+        yield from (Paragraph(_growth(view, sweep), "finding") for sweep in own)
+        yield from plots.by_measure(partial(plots.sweep, view, own)) if in_full else ()
+        if asked:
+            groups = {
+                f"{view.names([sweep])} at n = {listed(str(point['n']) for point in sweep['points'])}": [
+                    _sweep_row(view, parameter, point) for point in sweep["points"]
+                ]
                 for sweep in own
-                for point in sweep["points"]
-            ):
-                yield Figure(caption, partial(plots.sweep, view, own, measure), measure)
+            }
+            yield from tabulate(groups)
+            members = list(dict.fromkeys(point["problem"] for sweep in own for point in sweep["points"]))
+            yield from withheld.notes(view, members, withheld.exponent)
+
+
+def _value(value: object) -> str:
+    return Number(numbers.setting(value)) if isinstance(value, int | float) else str(value).rpartition("/")[2]
 
 
 def _growth(view: View, sweep: Record) -> str:
-    ends = sweep["points"][0], sweep["points"][-1]
-    before, after = (view.series(end["problem"], end["method"])[-1]["strong"] for end in ends)
+    ends, parameter, name = (sweep["points"][0], sweep["points"][-1]), sweep["parameter"], view.names([sweep])
+    before, after = (view.series(end["problem"], end["method"])[-1] for end in ends)
+    power = sweep["growth_reason"]
+    if sweep["growth"] is not None:
+        power = f"it goes as {parameter} to the power {numbers.exponent(sweep['growth'], sweep['growth_ci'])}"
+        power += f" ({sweep['growth_reason']})" * bool(sweep["growth_reason"])
+    if not all(row["strong"] and not (row["failed"] or row["pending"]) for row in (before, after)):
+        return f"The growth of {name}'s strong risk is not known: {power}."
     return (
-        f"On {sweep['problem']}, from {sweep['parameter']} = {ends[0]['value']:g} to {ends[1]['value']:g}, the strong "
-        f"risk of {view.name(sweep['method'])} changes by a factor of {numbers.figure(after / before)}; the "
-        f"best-fitting power is {numbers.exponent(sweep['growth'], sweep['growth_ci'])}."
+        f"From {parameter} = {_value(ends[0]['value'])} to {_value(ends[1]['value'])}, at n = "
+        f"{listed(str(end['n']) for end in ends)}, the strong risk of {name} changes by a factor of "
+        f"{numbers.figure(after['strong'] / before['strong'])}; {power}."
     )
 
 
-def _sweep_table(view: View, sweeps: list[Record]) -> Table:
-    rows, methods = [], []
-    for sweep in sweeps:
-        for point in sweep["points"]:
-            last = view.series(point["problem"], point["method"])[-1]
-            constants = view.problem(point["problem"]).get("constants", {})
-            sigma = min(constants.get("sigma_x", 0), constants.get("sigma_y", 0))
-            rate, strong = view.rate(point["problem"], point["method"], "strong"), last["strong"]
-            methods.append(point["method"])
-            rows.append(
-                [
-                    view.name(sweep["method"]),
-                    Number(numbers.setting(point["value"]))
-                    if isinstance(point["value"], int | float)
-                    else str(point["value"]),
-                    numbers.figure(
-                        constants["coupling"] / sigma if sigma and constants["coupling"] is not None else None
-                    ),
-                    Number(numbers.figure(strong and last["n"] * strong) + "!" * bool(last["failed"])),
-                    numbers.figure(last["times_limit"]),
-                    Number(f"{numbers.figure(100 * last['weak'] / strong)}%")
-                    if strong and last["weak"] is not None
-                    else numbers.NOTHING,
-                    numbers.exponent(rate["slope"], rate["slope_ci"]),
-                ]
-            )
-    header = ["method", sweeps[0]["parameter"], "L_xy/σ", "n×risk", "×limit", "weak", "exponent of n"]
-    shown = [i for i in range(len(header)) if any(row[i] != numbers.NOTHING for row in rows)]
-    caption = f"Strong risk at n = {sweeps[0]['points'][0]['n']}, and weak risk as a share of it"
-    return Table([header[i] for i in shown], [[row[i] for i in shown] for row in rows], caption, methods)
+def _sweep_row(view: View, parameter: str, point: Record) -> dict[str, str]:
+    last = view.series(point["problem"], point["method"])[-1]
+    constants, strong = view.subject.problems[point["problem"]].get("constants", {}), last["strong"]
+    sigma, coupling = min(constants.get("sigma_x", 0), constants.get("sigma_y", 0)), constants.get("coupling")
+    share = strong and last["weak"] is not None and Number(f"{numbers.figure(100 * last['weak'] / strong)}%")
+    return {
+        parameter: _value(point["value"]),
+        "coupling / σ": numbers.figure(coupling / sigma if sigma and coupling is not None else None),
+        "n × strong risk": numbers.figure(last["n"] * strong) if strong else risk_cell(last, "strong"),
+        "times the limit": numbers.figure(last["times_limit"]),
+        "weak / strong": share or numbers.NOTHING,
+        "exponent of n": exponent_cell(view.about("rates", last, measure="strong")),
+        "remark": remark(last),
+    }
 
 
 def pooled_blocks(view: View) -> Iterator[Block]:
-    pooled = view.experiment["pooled"]
-    for problem in dict.fromkeys(each["problem"] for each in pooled):
-        own = where(pooled, problem=problem)
-        yield Heading(problem, 3)
-        rows = [
-            [
-                view.name(each["method"]),
-                each["measure"],
-                Number(numbers.metric(each["mean"]) + "!" * each["incomplete"]),
-                numbers.metric(each["sd"]),
-            ]
-            for each in own
-        ]
-        caption = f"Over {own[0]['count']} values of {own[0]['parameter']}, at the largest budget"
-        yield Table(
-            ["method", "measure", "mean", "standard deviation"],
-            rows,
-            caption,
-            [each["method"] for each in own],
-        )
+    for problem, own in grouped(view.experiment["pooled"], "problem").items():
+        yield Heading(view.problem_names[problem], 3)
+        n = listed(str(row["n"]) for member in own[0]["problems"] for row in view.lasts(member))
+        over = f"Over {own[0]['count']} values of {own[0]['parameter']}, at n = {n}"
         last = where(own, measure=own[-1]["measure"])
-        figures = "; ".join(f"{view.name(each['method'])} {numbers.metric(each['mean'])}" for each in last)
-        yield Paragraph(f"On {problem}, the mean {own[-1]['measure']} is: {figures}.", "finding")
+        yield Paragraph(f"{over}, the mean {last[0]['measure']} is {_means(view, last)}.", "finding")
+        groups = {
+            MEASURE_NAMES.get(measure, measure): [
+                {
+                    "method": _pooled_name(view, each),
+                    "mean": numbers.metric(each["mean"]),
+                    "standard deviation": numbers.metric(each["sd"]),
+                }
+                for each in records
+            ]
+            for measure, records in grouped(own, "measure").items()
+        }
+        yield from tabulate(groups)
 
 
-def ranking_blocks(view: View) -> Iterator[Block]:
-    if not (ranking := view.experiment["ranking"]):
-        return
-    problems = list(ranking[0]["problems"])
-    letters = dict(
-        zip(
-            problems,
-            ascii_uppercase if len(problems) <= 26 else short_names(problems, 8).values(),
-            strict=False,
-        )
-    )
-    yield Heading("Ranked by risk", 3)
-    yield Table(
-        ["rank", "method", "overall", *letters.values()],
-        [
-            [
-                numbers.count(each["rank"]),
-                view.names[each["method"]],
-                numbers.figure(each["times_limit"], each["times_limit_ci"]),
-                *map(numbers.figure, each["problems"].values()),
-            ]
-            for each in ranking
-        ],
-        f"×limit at n = {view.experiment['budgets'][-1]}; overall is the geometric mean. A rank is 1 plus the number "
-        "of methods that are clearly better",
-        [each["method"] for each in ranking],
-    )
-    yield from (Paragraph(f"{letter} = {label}", "note") for label, letter in letters.items())
-    if not (by_cost := sorted((each for each in ranking if each["rank"]), key=lambda each: each["cost_rank"])):
-        return
-    yield Heading("Ranked by cost", 3)
-    yield Table(
-        ["rank", "method", "time", "gradients"],
-        [
-            [
-                numbers.count(e["cost_rank"]),
-                view.names[e["method"]],
-                numbers.seconds(e["seconds"]),
-                numbers.count(e["gradients"]),
-            ]
-            for e in by_cost
-        ],
-        "Per repetition, as geometric means over the same problems",
-        [each["method"] for each in by_cost],
-    )
-    best = " and ".join(view.names[each["method"]] for each in where(ranking, rank=1))
-    cheapest = view.names[first(ranking, cost_rank=1)["method"]]
-    yield Paragraph(f"The lowest risk overall: {best}. The least time: {cheapest}.", "finding")
+def _pooled_name(view: View, pooled: Record) -> str:
+    return view.names([pooled]) + " (some repetitions missing)" * bool(pooled["incomplete"])
+
+
+def _means(view: View, records: Sequence[Record]) -> str:
+    def spread(each: Record) -> str:
+        return f" (standard deviation {numbers.metric(each['sd'])})" * (each["sd"] is not None)
+
+    ordered = sorted(records, key=lambda each: each["mean"], reverse=records[0]["measure"] not in MEASURE_NAMES)
+    return listed(f"{numbers.metric(each['mean'])}{spread(each)} for {_pooled_name(view, each)}" for each in ordered)

@@ -1,111 +1,157 @@
 """The part of a report on claimed rates."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
-from .._measuring.audit import ASSUMPTIONS, HOLDS, POPULATION
+from .._measuring.audit import ASSUMPTIONS, FAILS, HOLDS, POPULATION
 from . import numbers, plots
-from .document import Block, Figure, Heading, Paragraph, Table
-from .view import Record, first, legend, measure_name, short_names, where
+from .document import Block, Heading, Number, Paragraph, WithRate, figure, tabulate
+from .formulas import typeset
+from .view import Record, Subject, first, grouped, listed, measure_name, where
 
-# As many as fit a printed page.
-PANELS = 16
-
-VERDICTS = (
-    "Risk falls like n to the power 'measured' (with its 95% interval); 'claimed' is the rate's own slope over the "
-    "same budgets, logarithms included. tight: within 0.15 of the claim. faster: steeper than that, which agrees "
-    "with an upper bound. consistent: tight or faster. slower: against the claim. inconclusive: the interval is too "
-    "wide. A finite experiment neither proves nor refutes an O(·)."
+AGREEING = {"tight", "faster", "consistent"}
+MEANINGS = {
+    "tight": "within 0.15 of the claim",
+    "faster": "steeper, as a bound allows",
+    "consistent": "tight or faster",
+    "slower": "against the claim",
+    "inconclusive": "the interval is too wide",
+}
+EXPONENTS = (
+    "The risk falls like n to the measured power. The claimed power is the rate's own over the same budgets, "
+    "logarithms included. A finite experiment neither proves nor refutes an O(·)."
 )
+_TOPICS = {"1": "strong convexity", "2": "Lipschitz loss", "3": "Lipschitz coupling", "4": "weak coupling"}
+_TOPICS["C-SC"] = "strong concavity"
 
 
-def claim_blocks(summary: Record) -> Iterator[Block]:
-    claims = summary["claims"]
-    stems = {claim["id"].rpartition(".")[0] for claim in claims}
-    ids = {c["id"]: c["id"].rpartition(".")[2] if len(stems) == 1 else c["id"] for c in claims}
-    stated = [first(claims, id=name) for name in ids]
-    problems = short_names((claim["problem"] for claim in claims), 14)
-    # A grid of methods makes several claims under one id.
-    several = any(len({c["method"] for c in where(claims, id=name)}) > 1 for name in ids)
-    yield Heading("Claims", 2)
-    yield Table(
-        ["row", "algorithm", "reference", "assumes", "measure", "rate"],
-        [
-            [
-                ids[c["id"]],
-                c["algorithm"],
-                c["reference"],
-                ", ".join(c["assumptions"]),
-                measure_name(c),
-                c["rate"],
-            ]
-            for c in stated
-        ],
-    )
-    if used := [name for name in ASSUMPTIONS if any(name in claim["assumptions"] for claim in claims)]:
-        yield Paragraph("Assumptions. " + " ".join(f"{name}: {ASSUMPTIONS[name]}." for name in used), "note")
-    yield Heading("Verdicts", 2)
-    yield Table(
-        ["row", *["method"] * several, "problem", "claimed", "measured", "verdict", "assumptions"],
-        [
-            [
-                ids[c["id"]],
-                *[c["method"]] * several,
-                problems[c["problem"]],
-                numbers.exponent(c["claimed_slope"]),
-                numbers.exponent(c["slope"], c["slope_ci"]),
-                c["verdict"] or "no verdict",
-                _audit(c["assumptions"]),
-            ]
-            for c in claims
-        ],
-        methods=[claim["method"] for claim in claims],
-    )
-    yield Paragraph(_tally(claims, ids), "finding")
-    for reason in dict.fromkeys(claim["reason"] for claim in claims if claim["reason"]):
-        rows = ", ".join(dict.fromkeys(ids[claim["id"]] for claim in where(claims, reason=reason)))
-        yield Paragraph(f"No verdict on {rows}: {reason}.", "warning")
-    yield Paragraph(VERDICTS, "note")
-    if any(POPULATION in claim["assumptions"].values() for claim in claims):
-        yield Paragraph("pop.: the assumption holds for the population, but not for each draw.", "note")
-    yield from legend(problems)
-    fitted = [claim for claim in claims if claim["risks"]]
-    for some in (fitted[start : start + PANELS] for start in range(0, len(fitted), PANELS)):
-        titles = [f"{ids[c['id']]}: {c['algorithm']} on {problems[c['problem']]}" for c in some]
-        caption = "Each claim's risk against n, with its 95% band. The dashed line has the claimed slope."
-        yield Figure(caption, partial(plots.claims, summary, some, titles))
-    yield Heading("What was run", 2)
-    for name, short in ids.items():
-        for method in dict.fromkeys(claim["method"] for claim in where(claims, id=name)):
-            yield Paragraph(f"{short}: {_what_ran(summary, where(claims, id=name, method=method), problems)}", "note")
+class Claims:
+    """A study's headline claims, and its others."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._all = subject, subject.summary["claims"]
+        stems = {claim["id"].rpartition(".")[0] for claim in self._all}
+        self._ids = {c["id"]: c["id"].rpartition(".")[2] if len(stems) == 1 else c["id"] for c in self._all}
+        chosen = subject.run.study.get("headline", [])
+        self._headline = [claim for claim in self._all if claim["id"] in chosen] or self._all
+        self._others = (
+            [claim for claim in self._all if claim["id"] not in chosen] if self._headline != self._all else []
+        )
+
+    def answer(self) -> str:
+        text = self._tally(self._headline)
+        if self._others:
+            more = len(grouped(self._others, "id"))
+            agree = all(claim["verdict"] in AGREEING for claim in self._others)
+            further = f"{more} further claim{'s' * (more > 1)}"
+            text += (
+                f" No test of the {further} disagrees." if agree else f" In {further}: {self._counts(self._others)}."
+            )
+        if slower := where(self._all, verdict="slower"):
+            text += f" The risk falls more slowly than claimed in {self._which(slower)}."
+        return text
+
+    def _tally(self, claims: Sequence[Record]) -> str:
+        if all(claim["verdict"] in AGREEING for claim in claims):
+            return f"Every test agrees with its claimed rate: {self._counts(claims)}."
+        return f"Tests of the claimed rates: {self._counts(claims)}."
+
+    def _counts(self, claims: Sequence[Record]) -> str:
+        counts = Counter(claim["verdict"] or "without a verdict" for claim in claims)
+        return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+    def _which(self, claims: Sequence[Record]) -> str:
+        ids = list(dict.fromkeys(self._ids[claim["id"]] for claim in claims))
+        return f"claim{'s' * (len(ids) > 1)} {listed(ids, most=20)}"
+
+    def brief_blocks(self) -> Iterator[Block]:
+        yield Paragraph(self.answer(), "finding")
+        yield from self._verdicts(self._headline)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading("Claimed rates", 2)
+        yield from self._verdicts(self._headline)
+        yield Paragraph(EXPONENTS, "note")
+        yield from self._figures("Claimed rates", self._headline)
+        if self._others:
+            yield Heading("Further claims", 2)
+            yield Paragraph(self._tally(self._others), "finding")
+            yield from self._verdicts(self._others)
+            yield from self._figures("Further claims", self._others)
+        yield Heading("Sources, assumptions and settings", 2)
+        for own in grouped(self._all, "id", "method").values():
+            yield Paragraph(self._what_ran(own))
+        used = [name for name in ASSUMPTIONS if any(name in claim["assumptions"] for claim in self._all)]
+        yield from (Paragraph(f"Assumption {name}: {ASSUMPTIONS[name]}.", "note") for name in used)
+
+    def _who(self, claim: Record) -> str:
+        """A grid of methods makes several claims under one id."""
+        several = len(grouped(where(self._all, id=claim["id"]), "method")) > 1
+        name = self._subject.method_names[claim["method"]] if several else claim["algorithm"]
+        return f"{self._ids[claim['id']]}. {name}"
+
+    def _verdicts(self, claims: Sequence[Record]) -> Iterator[Block]:
+        groups: dict[str, list[dict[str, str]]] = {}
+        for claim in claims:
+            title = WithRate(f"{self._who(claim)}: {measure_name(claim)} of order ", claim["rate"])
+            groups.setdefault(title, []).append(
+                {
+                    "problem": self._subject.problem_names[claim["problem"]],
+                    "verdict": claim["verdict"] or "no verdict",
+                    "measured power of n": numbers.exponent(claim["slope"], claim["slope_ci"]),
+                    "claimed": numbers.exponent(claim["claimed_slope"]),
+                    "n": Number(f"{claim['budgets'][0]} to {claim['budgets'][-1]}"),
+                }
+            )
+        yield from tabulate(groups)
+        names = self._subject.problem_names
+        for key, start in (("reason", "No verdict on"), ("misfit", "The power is only an average in")):
+            lacking = [c for c in claims if c[key] and (key == "reason" or c["misfit"] != c["reason"])]
+            for reason, own in grouped(lacking, key).items():
+                places = listed(names[claim["problem"]] for claim in own)
+                yield Paragraph(f"{start} {self._which(own)}, on {places}: {reason}.", "warning")
+        verdicts = {claim["verdict"] for claim in claims}
+        notes = [f"{verdict.capitalize()}: {meaning}." for verdict, meaning in MEANINGS.items() if verdict in verdicts]
+        if untested := [typeset(name).text for claim in claims for name in claim["untested"]]:
+            notes.append(f"Only n is tested, not {listed(untested, 'or', most=20)}.")
+        notes += self._doubts(claims, "the assumed ")
+        yield from [Paragraph(" ".join(notes), "note")] if notes else []
+
+    def _doubts(self, claims: Sequence[Record], article: str) -> list[str]:
+        doubted: dict[str, list[str]] = {}
+        for problem, own in grouped(claims, "problem").items():
+            if text := doubts({name: finding for claim in own for name, finding in claim["assumptions"].items()}):
+                doubted.setdefault(text, []).append(self._subject.problem_names[problem])
+        return [f"On {listed(places)}, {article}{text}." for text, places in doubted.items()]
+
+    def _figures(self, title: str, claims: Sequence[Record]) -> Iterator[Block]:
+        names = self._subject.problem_names
+        titled = [(f"{self._who(c)} on {names[c['problem']]}: {c['verdict'] or 'no verdict'}", c) for c in claims]
+        for chart in plots.in_parts(plots.claims(self._subject, title, [each for each in titled if each[1]["risks"]])):
+            yield from figure(chart)
+
+    def _what_ran(self, claims: Sequence[Record]) -> str:
+        claim, summary, names = claims[0], self._subject.summary, self._subject.problem_names
+        parts = [self._who(claim) + f", from {claim['reference']}" * bool(claim["reference"]) + "."]
+        parts += [f"It assumes {listed(claim['assumptions'])}."] * bool(claim["assumptions"])
+        parts += self._doubts(claims, "")
+        parts += [f"Not tested: {listed(typeset(name).text for name in claim['untested'])}."] * bool(claim["untested"])
+        ran = [f"Run as {self._subject.method_names[claim['method']]} with {claim['reps']} repetitions"]
+        for each in claims:
+            settings = first(summary["rows"], problem=each["problem"], method=each["method"]).get("settings", {})
+            tuning = first(summary["tuning"], problem=each["problem"], method=each["method"])
+            own = {"t0": settings["t0"]} if settings.get("t0") else {}
+            own |= {tuning["parameter"]: tuning["value"]} if tuning else {}
+            ran += [f"{key} = {numbers.setting(value)} on {names[each['problem']]}" for key, value in own.items()]
+        return " ".join([*parts, "; ".join(ran) + ".", claim["note"]]).strip()
 
 
-def _audit(findings: dict[str, str]) -> str:
-    words = {POPULATION: "pop.", "unknown": "unknown", "fails": "fails"}
-    groups = {word: [name for name in findings if findings[name] == finding] for finding, word in words.items()}
-    if all(finding == HOLDS for finding in findings.values()):
-        return "hold" if findings else ""
-    return "; ".join(f"{', '.join(names)} {word}" for word, names in groups.items() if names)
-
-
-def _tally(claims: list[Record], ids: dict[str, str]) -> str:
-    counts = Counter(claim["verdict"] or "without a verdict" for claim in claims)
-    sentence = (
-        f"Tests of the claimed rates: {', '.join(f'{count} {verdict}' for verdict, count in counts.most_common())}."
-    )
-    if slower := list(dict.fromkeys(ids[claim["id"]] for claim in where(claims, verdict="slower"))):
-        return f"{sentence} The risk falls more slowly than claimed in: {', '.join(slower)}."
-    return sentence if set(counts) - {"tight", "faster", "consistent"} else f"{sentence} None goes against its claim."
-
-
-def _what_ran(summary: Record, claims: list[Record], problems: dict[str, str]) -> str:
-    claim, chosen = claims[0], []
-    for each in claims:
-        settings = first(summary["rows"], problem=each["problem"], method=each["method"]).get("settings", {})
-        tuning = first(summary["tuning"], problem=each["problem"], method=each["method"])
-        own = {"t0": settings["t0"]} if settings.get("t0") else {}
-        own |= {tuning["parameter"]: tuning["value"]} if tuning else {}
-        chosen += [f"{key} = {numbers.setting(value)} on {problems[each['problem']]}" for key, value in own.items()]
-    text = f"{claim['method']}, n = {claim['budgets'][0]} to {claim['budgets'][-1]}, {claim['reps']} repetitions"
-    return f"{'; '.join([text, *chosen])}. {claim['note']}".strip()
+def doubts(findings: Mapping[str, str]) -> str:
+    """The assumptions that do not plainly hold, in words."""
+    clauses = []
+    for finding in dict.fromkeys(finding for finding in findings.values() if finding != HOLDS):
+        topics = [_TOPICS.get(name, name) for name in findings if findings[name] == finding]
+        s = "s" * (len(topics) == 1)
+        verbs = {POPULATION: f"hold{s} for the population but not for each draw", FAILS: f"fail{s}"}
+        clauses.append(f"{listed(topics)} {verbs.get(finding, 'cannot be checked')}")
+    return "; ".join(clauses)

@@ -1,142 +1,222 @@
-"""The head-to-head part of a report: every method on one problem."""
+"""The head-to-head part of a report: every method on each problem."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from .._measuring.audit import HOLDS
-from .._statistics.cells import MEASURES, ROW_KEYS
-from . import numbers, plots
-from .document import Block, Figure, Heading, Number, Paragraph, Table
-from .view import MEASURE_NAMES, Record, View, first, where
+from . import answers, numbers, plots, withheld
+from .claims import doubts
+from .document import Best, Block, Heading, Number, Paragraph, Table, tabulate
+from .view import Record, View, listed
 
-KEY = (
-    "Strong risk is the mean duality gap on the population. Weak risk lets each opponent answer all repetitions "
-    "with one point, so it is never larger. Brackets are 95% intervals, in the same power of ten. ×limit is n × "
-    "strong risk over the statistical limit: 1 is the best that a regular method reaches as n grows. ÷best is the "
-    "ratio to the best method on the same draws; a tie is a ratio that cannot be told from 1. The n for a risk is "
-    "extrapolated where marked ~. Gradients and time are per repetition."
+Cells = dict[str, str]
+
+STRONG_RISK = (
+    "Strong risk is the mean duality gap on the population: what both players could still gain. "
+    "Brackets are 95% intervals."
 )
+KEY = (
+    f"{STRONG_RISK} They share their value's power of ten. Primal risk counts the minimising player's loss only. Weak "
+    "risk lets each opponent answer all repetitions with one point, so it is never above the strong. The statistical "
+    "limit is the least n × strong risk that a regular method reaches as n grows. Methods are compared on the same "
+    "draws, and a tie is a ratio that cannot be told from 1. Time is that of one repetition run alone."
+)
+# A brief report has a sentence for each of this many problems; a matrix has this many columns.
+FEW_PROBLEMS, MOST_COLUMNS = 6, 6
 
 
-def comparison_blocks(view: View, problem: str) -> Iterator[Block]:
-    yield Heading(problem, 3)
-    if about := _about(view.problem(problem)):
+def brief_blocks(view: View, terse: bool) -> Iterator[Block]:
+    """A terse comparison is one table, since it follows the claims."""
+    problems = view.experiment["problems"]
+    sentences = [answers.answer(view, problem) for problem in problems] if len(problems) <= FEW_PROBLEMS else []
+    if not terse:
+        sentences = [
+            answers.overall(view),
+            *sentences,
+            *(answers.weak_answer(view, p) for p in problems[: len(sentences)]),
+        ]
+    yield from (Paragraph(sentence, "finding") for sentence in sentences if sentence)
+    if terse:
+        yield from table(view, problems, _digest)
+        yield from withheld.notes(view, problems, withheld.figures)
+    elif len(problems) > FEW_PROBLEMS:
+        yield from risk_matrix(view)
+        yield from withheld.notes(view, problems, withheld.figures)
+    else:
+        yield from _tables(view, problems)
+        yield from (Paragraph(text, "note") for problem in problems if (text := _facts(view, problem)))
+
+
+def problem_blocks(view: View, problem: str) -> Iterator[Block]:
+    yield Heading(view.problem_names[problem], 3)
+    # The report has opened with the answer for its only problem.
+    alone = len(view.subject.problems) == 1 and not view.experiment["ranking"]
+    sentences = None if alone else answers.answer(view, problem), answers.weak_answer(view, problem)
+    yield from (Paragraph(sentence, "finding") for sentence in sentences if sentence)
+    if about := _about(view.subject.problems[problem]):
         yield Paragraph(about, "note")
-    if not (methods := view.methods_on(problem)):
-        return
-    lasts = [view.series(problem, method)[-1] for method in methods]
-    if any(row["strong"] is not None or row["failed"] for method in methods for row in view.series(problem, method)):
-        yield _risks(view, problem, methods)
-        yield _standings(view, problem, lasts)
-    yield _costs(view, problem, lasts)
-    for measure in ("strong", "weak"):
-        if sentence := _winner(view, problem, lasts[0]["n"], measure):
-            yield Paragraph(sentence, "finding")
-    for measure in MEASURES if any(row["strong"] for row in lasts) else ():
-        caption = f"The {MEASURE_NAMES[measure]} on {problem} against samples, gradient evaluations and time."
-        yield Figure(caption, partial(plots.risks, view, problem, measure), measure)
+    yield from _tables(view, [problem])
+    yield from plots.by_measure(partial(plots.risks, view, problem))
+    series = {view.method_names[method]: view.series(problem, method) for method in view.methods_on(problem)}
+    rates = [_exponents(view, rows[-1]) for rows in series.values()]
+    for span in [each["budgets"] for each in view.records("rates", problem)][:1]:
+        yield from tabulate({"": rates}, f"The exponent of n in each risk, from n = {span[0]} to {span[-1]}")
+    yield from tabulate(
+        {name: list(map(_at_budget, rows)) for name, rows in series.items()}, "Mean risks at each budget"
+    )
+    if errors := [row["numerical_error"] for rows in series.values() for row in rows if row["numerical_error"]]:
+        yield Paragraph(f"Where it has a bound, their numerical error is at most {max(errors):.1e}.", "note")
+
+
+def _tables(view: View, problems: Sequence[str]) -> Iterator[Block]:
+    yield from table(view, problems, _standing)
+    metrics = {
+        f"{name} on {_title(view, lasts)}": [_metric(view, row, name) for row in lasts]
+        for lasts in map(view.lasts, problems)
+        for name in dict.fromkeys(name for row in lasts for name in row["metrics"])
+    }
+    yield from tabulate(metrics)
+    yield from table(view, problems, _costs)
+    rows = [row for problem in problems for row in view.lasts(problem)]
+    if any(row["gradients"] is not None and row["way"] in ("solve", None) for row in rows):
+        yield Paragraph("A closed-form solve is not counted in gradients: compare its time.", "note")
+    yield from withheld.notes(view, problems, withheld.figures, withheld.exponent, withheld.samples)
+
+
+def table(view: View, problems: Sequence[str], cells: Callable[[View, Record], Cells]) -> list[Block]:
+    """A row for each method at the largest budget, under each problem."""
+    groups = {
+        _title(view, lasts): [{"method": method_cell(view, row)} | cells(view, row) for row in lasts]
+        for lasts in map(view.lasts, problems)
+        if lasts
+    }
+    return tabulate(groups)
+
+
+def _title(view: View, lasts: Sequence[Record]) -> str:
+    return f"{view.problem_names[lasts[0]['problem']]} at n = {lasts[0]['n']}"
+
+
+def method_cell(view: View, row: Record) -> str:
+    return view.method_names[row["method"]] + f" ({remark(row)})" * bool(remark(row))
+
+
+def remark(row: Record) -> str:
+    remarks = {
+        f"{row['failed']} of {row['reps']} failed": row["failed"],
+        "unfinished": row["pending"],
+        "population too small": row["flagged"],
+    }
+    return ", ".join(text for text, applies in remarks.items() if applies)
+
+
+def risk_cell(row: Record, measure: str, with_interval: bool = True) -> str:
+    if measure in (row["unmeasurable"] or ()):
+        return "below what can be measured"
+    return numbers.risk(row[measure], row[f"{measure}_ci"] if with_interval else None)
+
+
+def against_best(view: View, row: Record) -> str:
+    paired = view.paired(row)
+    standing, ratio = paired.get("standing"), numbers.figure(paired.get("ratio"), paired.get("ratio_ci"))
+    if standing == "wins":
+        return Number("best")
+    if standing == "tie":
+        return Number("tie" if paired["best"] == row["method"] else f"tie {ratio}")
+    return ratio if standing else Number("undecided") if paired else numbers.NOTHING
+
+
+def time_cell(seconds: float | None, interpreted: bool) -> str:
+    return f"{numbers.seconds(seconds)} interpreted" if interpreted and seconds else numbers.seconds(seconds)
+
+
+def exponent_cell(rate: Record) -> str:
+    return Number("no power fits") if rate["misfit"] else numbers.exponent(rate["slope"], rate["slope_ci"])
+
+
+def _standing(view: View, row: Record) -> Cells:
+    rate = view.about("rates", row, measure="strong")
+    return {
+        "strong risk": risk_cell(row, "strong"),
+        "times the best": against_best(view, row),
+        f"exponent from n = {rate['budgets'][0]}": exponent_cell(rate),
+    }
+
+
+def _needed(view: View, row: Record) -> Cells:
+    need = view.about("samples_needed", row)
+    word = {"limit": "about ", "fit": "about ", "at most": "at most ", "more than": "over "}.get(need["basis"], "")
+    return {f"n for risk {need['target']:g}": Number(word + numbers.count(need["n"]))}
+
+
+def _digest(view: View, row: Record) -> Cells:
+    cells = {"strong risk": risk_cell(row, "strong", False), "times the best": against_best(view, row)}
+    return cells | {"time": time_cell(row["seconds"], bool(row["way_reason"]))} | _needed(view, row)
+
+
+def _costs(view: View, row: Record) -> Cells:
+    time = time_cell(row["seconds"], bool(row["way_reason"]))
+    return {"time": time, "gradients": numbers.count(row["gradients"])} | _needed(view, row)
+
+
+def _metric(view: View, row: Record, name: str) -> Cells:
+    cells = {"method": method_cell(view, row), "mean": numbers.metric(row.get(name), row.get(f"{name}_ci"))}
+    gap = view.about("metric_differences", row, metric=name)
+    if gap and gap["best"] != row["method"]:
+        cells |= {"difference": numbers.difference(gap["difference"], gap["difference_ci"])}
+        cells |= {"from": view.method_names[gap["best"]]}
+    return cells
+
+
+def _exponents(view: View, row: Record) -> Cells:
+    rates = {measure: view.about("rates", row, measure=measure) for measure in ("strong", "weak", "primal")}
+    return {"method": view.method_names[row["method"]]} | {name: exponent_cell(rate) for name, rate in rates.items()}
+
+
+def _at_budget(row: Record) -> Cells:
+    cells = {"n": Number(row["n"]), "strong": risk_cell(row, "strong"), "weak": risk_cell(row, "weak")}
+    cells |= {"primal": risk_cell(row, "primal", False), "times the limit": numbers.figure(row["times_limit"])}
+    return cells | {"remark": remark(row)}
+
+
+def matrix(view: View, cells: Mapping[tuple[str, str], str], caption: str) -> Iterator[Block]:
+    """Problems against methods, with the longer list down the side. The best and its ties are marked."""
+    marked = {}
+    for (problem, method), cell in cells.items():
+        row = view.series(problem, method)[-1]
+        word = {"wins": "best", "tie": "tie"}.get(view.paired(row).get("standing") or "")
+        cell = "failed" if row["failed"] else "unfinished" if row["pending"] else Best(cell, word) if word else cell
+        marked[view.problem_names[problem], view.method_names[method]] = cell
+    down, across = (list(dict.fromkeys(pair[side] for pair in marked)) for side in (0, 1))
+    corner = "problem"
+    if len(across) > max(len(down), MOST_COLUMNS):
+        corner, down, across, marked = "method", across, down, {pair[::-1]: cell for pair, cell in marked.items()}
+    named = any(isinstance(cell, Best) for cell in marked.values())
+    caption += ". The best on each problem, and its ties, are marked" * named
+    for start in range(0, len(across), MOST_COLUMNS):
+        some = across[start : start + MOST_COLUMNS]
+        rows = [[name, *(marked.get((name, other), "not run") for other in some)] for name in down]
+        yield Table([corner, *some], rows, caption)
+
+
+def risk_matrix(view: View) -> Iterator[Block]:
+    rows = [row for problem in view.experiment["problems"] for row in view.lasts(problem)]
+    if any(row["strong"] is not None for row in rows):
+        cells = {(row["problem"], row["method"]): risk_cell(row, "strong", False) for row in rows}
+        yield from matrix(view, cells, f"Mean strong risk at n = {listed(str(row['n']) for row in rows)}")
+
+
+def _facts(view: View, problem: str) -> str | None:
+    summary = view.subject.problems[problem].get("summary")
+    return summary and f"{view.problem_names[problem]}: {summary}"
 
 
 def _about(problem: Record) -> str:
     if "value" not in problem:
         return ""
-    limit = (
-        f"Statistical limit {numbers.figure(problem['limit'])}."
-        if problem["limit"] is not None
-        else "No statistical limit."
-    )
+    limit = f"The statistical limit is {numbers.figure(problem['limit'])}."
+    if problem["limit"] is None:
+        limit = "No statistical limit" + (f": {why.rstrip('.')}." if (why := problem.get("limit_reason")) else ".")
     audit = {name: finding for name, finding in problem["assumptions"].items() if name.isdigit()}
-    groups = {finding: ", ".join(name for name in audit if audit[name] == finding) for finding in audit.values()}
-    held = "; ".join(f"{names} {'hold' if finding == HOLDS else finding}" for finding, names in groups.items())
-    return f"{problem.get('summary', '')} {limit} Assumptions: {held}.".strip()
-
-
-def _risks(view: View, problem: str, methods: list[str]) -> Table:
-    rows = [row for method in methods for row in view.series(problem, method)]
-    has_limit, has_failures = (any(row[key] for row in rows) for key in ("times_limit", "failed"))
-    return Table(
-        ["method", "n", "strong risk", "weak risk", *["×limit"] * has_limit, *["failed"] * has_failures],
-        [
-            [
-                view.names[row["method"]],
-                Number(f"{row['n']}{'!' * bool(row['failed'])}{'…' * bool(row['pending'])}{'*' * row['flagged']}"),
-                numbers.risk(row["strong"], row["strong_ci"]),
-                numbers.risk(row["weak"], row["weak_ci"]),
-                *[numbers.figure(row["times_limit"])] * has_limit,
-                *[numbers.count(row["failed"])] * has_failures,
-            ]
-            for row in rows
-        ],
-        methods=[row["method"] for row in rows],
-    )
-
-
-def _standings(view: View, problem: str, lasts: list[Record]) -> Table:
-    rows = []
-    for last in lasts:
-        method = last["method"]
-        strong, weak = (view.rate(problem, method, measure) for measure in ("strong", "weak"))
-        paired = first(view.experiment["comparisons"], problem=problem, method=method, n=last["n"], measure="strong")
-        standing = paired.get("standing")
-        ratio = numbers.figure(paired.get("ratio"), paired.get("ratio_ci"))
-        if paired.get("best") == method:
-            ratio = Number(standing)
-        elif standing == "tie":
-            ratio = Number(f"tie {ratio}")
-        rows.append(
-            [
-                view.names[method],
-                numbers.exponent(strong["slope"], strong["slope_ci"]),
-                numbers.exponent(weak["slope"]),
-                ratio,
-            ]
-        )
-    fitted = view.rate(problem, lasts[0]["method"], "strong")
-    span = fitted["budgets"]
-    caption = f"Exponents of n from {span[0]} to {span[-1]}; ÷best in strong risk at n = {lasts[0]['n']}"
-    if all(row[1] == numbers.NOTHING for row in rows):
-        caption = f"No exponents: {fitted['reason']}"
-    return Table(["method", "strong exponent", "weak", "÷best"], rows, caption, [last["method"] for last in lasts])
-
-
-def _costs(view: View, problem: str, lasts: list[Record]) -> Table:
-    metrics = list(dict.fromkeys(key for row in lasts for key in row if key not in ROW_KEYS))
-    needed = [first(view.experiment["samples_needed"], problem=problem, method=row["method"]) for row in lasts]
-    has_risks = any(row["primal"] is not None for row in lasts)
-    marks = {"at most": "≤", "limit": "~", "fit": "~"}
-    return Table(
-        ["method", *["primal", f"n for {needed[0]['target']:g}"] * has_risks, "gradients", "time", *metrics],
-        [
-            [
-                view.names[row["method"]],
-                *[
-                    numbers.risk(row["primal"]),
-                    Number(marks.get(need["basis"], "") + numbers.count(need["n"])),
-                ]
-                * has_risks,
-                numbers.count(row["gradients"]),
-                numbers.seconds(row["seconds"]),
-                *(numbers.metric(row.get(name)) for name in metrics),
-            ]
-            for row, need in zip(lasts, needed, strict=True)
-        ],
-        f"At n = {lasts[0]['n']}",
-        [row["method"] for row in lasts],
-    )
-
-
-def _winner(view: View, problem: str, n: int, measure: str) -> str | None:
-    paired = where(view.experiment["comparisons"], problem=problem, n=n, measure=measure)
-    if not paired or view.experiment["reps"] < 2:
-        return None
-    leaders = [view.names[each["method"]] for each in paired if each["standing"] != "behind"]
-    if measure == "weak":
-        strong = where(view.experiment["comparisons"], problem=problem, n=n, measure="strong")
-        if leaders == [view.names[each["method"]] for each in strong if each["standing"] != "behind"]:
-            return None
-    outcome = f"{leaders[0]} wins" if len(leaders) == 1 else f"{', '.join(leaders[:-1])} and {leaders[-1]} tie"
-    sentence = f"On {problem} at n = {n}, {outcome} in {measure} risk"
-    if behind := [each for each in paired if each["standing"] == "behind" and each["ratio"]]:
-        closest = min(behind, key=lambda each: each["ratio"])
-        sentence += f"; next is {view.names[closest['method']]}, with {numbers.figure(closest['ratio'])} times the risk"
-    return sentence + "."
+    held = "Assumptions 1 to 4 hold." if set(audit.values()) == {HOLDS} else f"Of assumptions 1 to 4, {doubts(audit)}."
+    return f"{problem.get('summary', '')} {limit} {held}".strip()

@@ -18,12 +18,11 @@ def flat_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
     for row in summary["rows"]:
         columns: dict[str, Any] = {}
         for key, value in row.items():
-            if key in ("strong_ci", "weak_ci", "primal_ci"):
-                columns[key.replace("_ci", "_low")], columns[key.replace("_ci", "_high")] = value or (
-                    None,
-                    None,
-                )
-            elif key != "settings":
+            if key.endswith("_ci") and key not in row["metrics"]:
+                columns[f"{key[:-3]}_low"], columns[f"{key[:-3]}_high"] = value or (None, None)
+            elif key == "unmeasurable":
+                columns[key] = value and "; ".join(value.values())
+            elif key not in ("settings", "metrics"):
                 columns[key] = value
         flat.append(columns)
     return flat

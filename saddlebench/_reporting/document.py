@@ -1,15 +1,42 @@
 """A report as a list of blocks. Every format draws the same blocks, and escapes their text its own way."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
+
+from .charts import Chart
+from .formulas import Typeset, typeset
 
 Tone: TypeAlias = Literal["plain", "note", "finding", "warning", "command"]
 
 
 class Number(str):
     """Text that we formatted from numbers. It is set flush right, and is never broken."""
+
+
+class Best(Number):
+    """A winner's number, or one that ties. It is set in bold; where there is no bold, `word` says which it is."""
+
+    word: str
+
+    def __new__(cls, text: str, word: str) -> Self:
+        cell = super().__new__(cls, text)
+        cell.word = word
+        return cell
+
+
+class WithRate(str):
+    """Words and then a rate, which a format typesets if it can."""
+
+    words: str
+    rate: Typeset
+
+    def __new__(cls, words: str, formula: str) -> Self:
+        rate = typeset(formula)
+        text = super().__new__(cls, words + rate.text)
+        text.words, text.rate = words, rate
+        return text
 
 
 @dataclass(frozen=True)
@@ -29,23 +56,42 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
-    # The method that each row belongs to, so that a page can hide it.
-    methods: Sequence[str] = field(default_factory=list)
+    # Titles across the table, each by the number of the first row under it.
+    groups: Mapping[int, str] = field(default_factory=dict)
 
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], Number) for row in self.rows)
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[column], Number) for row in self.rows) for column in range(len(self.header))]
 
 
 @dataclass(frozen=True)
 class Figure:
-    caption: str
-    # Draws into a Matplotlib figure. Formats without pictures never call it.
-    draw: Callable[[Any], None]
-    # Set when this is one of several figures that differ in the measure only.
-    measure: str | None = None
+    """One chart, or several that differ in the measure only. A page switches between them."""
+
+    charts: Sequence[Chart]
 
 
 Block: TypeAlias = Heading | Paragraph | Table | Figure
+
+
+def figure(*charts: Chart) -> list[Block]:
+    """A figure of what can be drawn of these charts, or nothing."""
+    drawn = [own for chart in charts if (own := chart.drawable()).panels]
+    return [Figure(drawn)] if drawn else []
+
+
+def tabulate(groups: Mapping[str, Sequence[Mapping[str, str]]], caption: str = "") -> list[Block]:
+    """A table of rows given as cells by heading, under their titles. A column of dashes is left out."""
+    rows: list[Mapping[str, str]] = []
+    titles = {}
+    for title, own in groups.items():
+        if title and own:
+            titles[len(rows)] = title
+        rows += own
+    headings = dict.fromkeys(heading for row in rows for heading in row)
+    header = [heading for heading in headings if any(row.get(heading, "") not in ("", "–") for row in rows)]
+    cells = [[row.get(heading, "") for heading in header] for row in rows]
+    return [Table(header, cells, caption, titles)] if len(header) > 1 else []
 
 
 def printable(text: str) -> str:

@@ -2,23 +2,34 @@
 
 from .data import as_csv, as_json
 from .destination import Destination
+from .document import Block, Figure
 from .latex import latex
 from .markdown import markdown
 from .page import page
-from .pictures import draw_figures
-from .report import report_blocks
+from .pictures import picture
+from .report import brief_blocks, report_blocks
 from .terminal import as_text
-from .view import Record
+from .view import Subject
 
 BUILT_IN = ("table", "json", "csv", "md", "tex", "html")
 
 
-def render(summary: Record, name: str, destination: Destination | None) -> tuple[str, dict[str, bytes]]:
+def terminal_blocks(subject: Subject, details: bool) -> list[Block]:
+    return report_blocks(subject) if details else brief_blocks(subject)
+
+
+def render(
+    subject: Subject, name: str, destination: Destination | None, details: bool, width: float
+) -> tuple[str, dict[str, bytes]]:
     """The text of a built-in format, and its figures by their relative paths."""
     if name in ("json", "csv"):
-        return as_json(summary) if name == "json" else as_csv(summary), {}
-    blocks = report_blocks(summary)
-    if name in ("md", "tex"):
-        paths, figures = draw_figures(blocks, destination) if destination else ({}, {})
-        return (markdown if name == "md" else latex)(blocks, paths), figures
-    return page(blocks, summary) if name == "html" else as_text(blocks), {}
+        return as_json(subject.summary) if name == "json" else as_csv(subject.summary), {}
+    if name == "table":
+        return as_text(terminal_blocks(subject, details)), {}
+    blocks = report_blocks(subject)
+    if name == "html":
+        return page(blocks), {}
+    charts = [chart for block in blocks if isinstance(block, Figure) for chart in block.charts if chart.printed]
+    paths = {id(chart): destination.figure(number) for number, chart in enumerate(charts, 1)} if destination else {}
+    files = {path: picture(chart, path[-3:], width) for chart, path in zip(charts, paths.values(), strict=False)}
+    return (markdown if name == "md" else latex)(blocks, paths), files

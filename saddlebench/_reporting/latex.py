@@ -2,7 +2,8 @@
 
 import re
 
-from .document import Block, Figure, Heading, Number, Paragraph, Table, printable
+from .document import Best, Block, Figure, Heading, Number, Paragraph, Table, WithRate, printable
+from .layout import pages, wrap
 
 PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
@@ -12,7 +13,9 @@ PREAMBLE = r"""\documentclass[10pt]{article}
 \setlength{\parskip}{0.6em}
 \raggedright
 \begin{document}"""
-LONG_TABLE, LONG_TEXT = 40, 32
+LONG_TABLE = 40
+# The characters of a table that fit on a line, and the width of one in em.
+LINE, CHARACTER = 92, 0.5
 
 _SYMBOLS = {
     "√": r"$\surd$",
@@ -30,12 +33,14 @@ _SETTABLE = re.compile(r"[ -~À-ÿĀ-ĥĨ-ķĹ-ľŁ-ňŌ-ťŨ-žα-ξπ-ωΓΔΘ
 def _escape(text: str) -> str:
     from pylatexenc.latexencode import unicode_to_latex
 
+    if isinstance(text, WithRate) and text.rate.latex:
+        return rf"{_escape(text.words)}$\displaystyle {text.rate.latex}$"
+    if isinstance(text, Best):
+        return rf"{{\bfseries\boldmath {_escape(Number(text))}}}"
     if isinstance(text, Number):
-        pieces = re.split(r"(-?\d[\d.]*(?:e[-+]\d+)?)", text.replace(",", ", "))
+        pieces = re.split(r"([-+]?\d[\d.]*(?:e[-+]\d+)?)", text.replace(",", ", "))
         powers = (re.sub(r"e\+?(-?\d+)", r"{\\times}10^{\1}", piece) for piece in pieces)
-        return "".join(f"${power}$" if i % 2 else _escape(pieces[i]) for i, power in enumerate(powers)).replace(
-            r"{\textasciitilde}", r"$\sim$"
-        )
+        return "".join(f"${power}$" if i % 2 else _escape(pieces[i]) for i, power in enumerate(powers))
     characters = (
         _SYMBOLS.get(c)
         or (unicode_to_latex(c, replacement_latex_protection="braces-all") if _SETTABLE.match(c) else f"U+{ord(c):04X}")
@@ -45,38 +50,44 @@ def _escape(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", re.sub(r",(?=[a-zA-Z])", r",\\allowbreak{}", "".join(characters)))
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, widths: dict[int, int]) -> str:
+    numeric = table.numeric
+
+    def box(column: int) -> str:
+        return f"{widths[column] * CHARACTER:.1f}em"
+
     def alignment(column: int) -> str:
-        if table.is_numeric(column):
-            return "r"
-        long = any(len(row[column]) > LONG_TEXT for row in table.rows)
-        return r">{\raggedright\arraybackslash}p{4.5cm}" if long else "l"
+        if all(len(row[column]) <= widths[column] for row in table.rows):
+            return "r" if numeric[column] else "l"
+        return rf">{{\ragged{'left' if numeric[column] else 'right'}\arraybackslash}}p{{{box(column)}}}"
+
+    def heading(column: int) -> str:
+        lines = wrap(table.header[column], widths[column])
+        stack = r"\\{}".join(map(_escape, lines))
+        return stack if len(lines) == 1 else rf"\shortstack[{'r' if numeric[column] else 'l'}]{{{stack}}}"
 
     def line(cells: list[str]) -> str:
         # A bracket or a star at the start of a row would be taken for an argument of the line break before it.
         return "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\"
 
-    columns = "".join(map(alignment, range(len(table.header))))
-    rows = [line([_escape(cell) for cell in row]) for row in (table.header, *table.rows)]
+    rows = []
+    for number, row in enumerate(table.rows):
+        if title := table.groups.get(number):
+            across = "l" if len(title) < LINE else r"p{0.9\linewidth}"
+            rows += [r"\addlinespace"] * bool(number)
+            rows.append(rf"\multicolumn{{{len(widths)}}}{{@{{}}{across}}}{{\emph{{{_escape(title)}}}}} \\")
+        rows.append(line([_escape(row[column]) for column in widths]))
     caption = [rf"\emph{{{_escape(table.caption)}}}\par\nopagebreak"] if table.caption else []
     kind = "longtable" if len(rows) > LONG_TABLE else "tabular"
-    head = [r"\toprule", rows[0], r"\midrule", *[r"\endhead"] * (kind == "longtable")]
-    return "\n".join(
-        [
-            *caption,
-            r"{\small",
-            rf"\begin{{{kind}}}{{{columns}}}",
-            *head,
-            *rows[1:],
-            r"\bottomrule",
-            rf"\end{{{kind}}}}}",
-        ]
-    )
+    begin = rf"\begin{{{kind}}}{'[l]' * (kind == 'longtable')}{{{''.join(map(alignment, widths))}}}"
+    head = [r"\toprule", line(list(map(heading, widths))), r"\midrule", *[r"\endhead"] * (kind == "longtable")]
+    return "\n".join([*caption, r"{\small", begin, *head, *rows, r"\bottomrule", rf"\end{{{kind}}}}}"])
 
 
 def latex(blocks: list[Block], figures: dict[int, str]) -> str:
+    """`figures` has the path of each chart that was drawn, by its id."""
     parts = [PREAMBLE]
-    for place, block in enumerate(blocks):
+    for block in blocks:
         match block:
             case Heading(text, level):
                 parts.append(rf"\{'sub' * (level - 1)}section*{{{_escape(text)}}}")
@@ -90,9 +101,10 @@ def latex(blocks: list[Block], figures: dict[int, str]) -> str:
                 escaped = _escape(text).replace("'", r"\textquotesingle{}") if tone == "command" else _escape(text)
                 parts.append(rf"{{{font.get(tone, '')}{escaped}\par}}")
             case Table():
-                parts.append(_table(block))
-            case Figure(caption) if place in figures:
-                graphic = rf"\includegraphics[scale=0.75]{{{figures[place]}}}"
-                lines = r"\begin{minipage}{\linewidth}", rf"{graphic}\par", rf"\emph{{{_escape(caption)}}}"
-                parts.append("\n".join([*lines, r"\end{minipage}"]))
+                parts += [_table(block, widths) for widths in pages(block, LINE)]
+            case Figure(charts):
+                for chart in (chart for chart in charts if id(chart) in figures):
+                    graphic = rf"\includegraphics{{{figures[id(chart)]}}}\par"
+                    caption = rf"{{\small\textbf{{{_escape(chart.title)}.}} {_escape(chart.caption)}\par}}"
+                    parts.append("\n".join([r"\begin{minipage}{\linewidth}", graphic, caption, r"\end{minipage}"]))
     return "\n\n".join([*parts, r"\end{document}"]) + "\n"

@@ -1,29 +1,76 @@
 """Blocks as one HTML page that needs nothing else."""
 
-from .document import Block, Figure, Paragraph, printable
-from .pictures import picture
-from .plots import COLOURS, method_order
-from .view import MEASURE_NAMES, Record
+import re
+from typing import Any
+
+from .charts import Axis, Chart, whiskers
+from .document import Best, Block, Figure, Heading, Number, WithRate, printable
+
+# A page with fewer headings needs no contents.
+CONTENTS_FROM = 5
 
 
-def page(blocks: list[Block], summary: Record) -> str:
+def page(blocks: list[Block]) -> str:
     import jinja2
-    from markupsafe import Markup
+    from markupsafe import Markup, escape
+    from plotly.offline import get_plotlyjs
 
-    def svg(figure: Figure, place: int) -> Markup:
-        # Matplotlib has escaped the text within.
-        drawing = picture(figure, "svg", f"figure{place}").decode()
-        return Markup(drawing[drawing.index("<svg") :])
+    def inline(text: str) -> Markup:
+        if isinstance(text, WithRate) and text.rate.mathml:
+            return inline(text.words) + Markup(f'<math displaystyle="true">{text.rate.mathml}</math>')
+        if isinstance(text, Number):
+            # On a narrow screen an interval may go under its value.
+            value, bracket, interval = re.sub(r"(?<![\w])-", "−", text).partition(" [")
+            own = Markup("<span>{}</span>").format(value) + Markup(" <small>[{}</small>").format(interval) * bool(
+                bracket
+            )
+            return Markup('<strong title="{}">{}</strong>').format(text.word, own) if isinstance(text, Best) else own
+        # A spec has no space at which to break a line.
+        return Markup(re.sub(r",(?=[a-zA-Z])", ",<wbr>", escape(printable(text))))
 
     loader = jinja2.PackageLoader(__package__, ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["printable"] = printable
+    environment.filters |= {"printable": printable, "inline": inline}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    headings = {place: block for place, block in enumerate(blocks) if isinstance(block, Heading)}
+    sections = {place: block for place, block in headings.items() if place}
     return environment.get_template("page.html").render(
-        title=summary["run"]["title"],
-        blocks=[(type(block).__name__, block) for block in blocks[1:]],
-        findings=[block for block in blocks if isinstance(block, Paragraph) and block.tone in ("finding", "warning")],
-        methods=method_order(summary),
-        colours=COLOURS,
-        measures=MEASURE_NAMES,
-        svg=svg,
+        title=headings[0].text,
+        blocks=[(type(block).__name__, block) for block in blocks],
+        contents=sections if len(sections) >= CONTENTS_FROM else {},
+        figures=[list(map(_chart, block.charts)) for block in blocks if isinstance(block, Figure)],
+        plotly=Markup(get_plotlyjs()),
     )
+
+
+def _axis(axis: Axis) -> dict[str, Any]:
+    ticks = [[place, printable(label)] for place, label in axis.ticks.items()]
+    return {"label": printable(axis.label), "log": axis.log, "ticks": ticks, "span": axis.span}
+
+
+def _chart(chart: Chart) -> dict[str, Any]:
+    """What page.js reads. A point is x, y, its interval, how far that is drawn, and a note."""
+    panels = [
+        {
+            "title": printable(panel.title),
+            "x": _axis(panel.x),
+            "y": _axis(panel.y),
+            "series": [
+                {
+                    "name": printable(each.name),
+                    "method": each.method and printable(each.method),
+                    "style": each.style._asdict(),
+                    "steps": each.steps,
+                    "points": [[p.x, p.y, p.interval, whiskers(p, panel.y), p.note] for p in each.points],
+                }
+                for each in panel.series
+            ],
+        }
+        for panel in chart.panels
+    ]
+    return {
+        "title": printable(chart.title),
+        "caption": printable(chart.caption),
+        "measure": chart.measure,
+        "panels": panels,
+    }

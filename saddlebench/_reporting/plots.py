@@ -1,170 +1,193 @@
-"""What the figures show. Each function draws into a Matplotlib figure that it is given."""
+"""What the charts show."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from .document import printable
-from .view import MEASURE_NAMES, Record, View, measure_name, where
+from .charts import DASHED, DOTTED, Axis, Chart, Panel, Point, Series, ticks
+from .document import Block, figure
+from .view import MEASURE_NAMES, Record, Subject, View, grouped, listed, measure_name, where
 
-# Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-# One marker more than colours: a pair then comes round only after 56 methods.
-MARKERS = "os^Dv<>P"
-GUIDE = {"color": "#666666", "linewidth": 1.0}
-WIDTH = 9.0
+BARS = "Bars are 95% intervals."
+# As many as fit a printed page.
+MOST_PANELS = 12
 
 
-def method_order(summary: Record) -> list[str]:
-    """A method's place here fixes its colour and marker in every figure."""
-    compared = [method for experiment in summary["experiments"] for method in experiment["methods"]]
-    return list(dict.fromkeys([*compared, *(claim["method"] for claim in summary["claims"])]))
+def line(subject: Subject, method: str, points: Sequence[Point]) -> Series:
+    name = subject.method_names[method]
+    return Series(name, subject.styles[method], points, method=name)
 
 
-def _text(text: str) -> str:
-    return printable(text).replace("$", r"\$")
+def point(row: Record, x: float | None, y: str, scale: float = 1.0) -> Point:
+    """A row's figure `y`, with its interval if it has one."""
+    interval = row.get(f"{y}_ci")
+    note = f"n = {row['n']}" + f", without {row.get('failed')} failed repetitions" * bool(row.get("failed"))
+    return Point(x, row[y] and scale * row[y], interval and [scale * end for end in interval], note)
 
 
-def _curve(axes: Any, index: int, xs: Sequence[Any], ys: Sequence[Any], bands: Sequence[Any]) -> Any:
-    """The ids let a page hide a method. What is missing or zero has no place on a log scale."""
-    colour, figure = COLOURS[index % len(COLOURS)], axes.get_figure()
-    tag = f"method-{index}-{figure.get_label()}-{figure.axes.index(axes)}-{len(axes.lines)}"
-    (line,) = axes.plot(
-        xs,
-        [y or math.nan for y in ys],
-        color=colour,
-        marker=MARKERS[index % len(MARKERS)],
-        markersize=5,
-        fillstyle="none",
-        gid=tag,
-    )
-    low = [max(band[0], y / 100) if band and y else math.nan for y, band in zip(ys, bands, strict=True)]
-    high = [band[1] if band and y else math.nan for y, band in zip(ys, bands, strict=True)]
-    axes.fill_between(xs, low, high, color=colour, alpha=0.18, linewidth=0, gid=f"{tag}-band")
-    return line
+def by_measure(chart: Callable[[str, str], Chart]) -> list[Block]:
+    """A figure from a function of the measure's key and name. Print gets the strong and the weak risk."""
+    names = MEASURE_NAMES.items()
+    return figure(*(replace(chart(key, name), measure=name, printed=key != "primal") for key, name in names))
 
 
-def _finish(axes: Any, xlabel: str, ylabel: str = "", log_x: bool = True, log_y: bool = True) -> None:
-    from matplotlib.ticker import LogFormatterSciNotation, NullFormatter
-
-    has_data = any(y > 0 for line in axes.lines for y in line.get_ydata())
-    axes.set(xlabel=_text(xlabel), ylabel=_text(ylabel))
-    if log_x and has_data:
-        axes.set_xscale("log")
-        low, high = axes.get_xlim()
-        axes.xaxis.set_minor_formatter(
-            NullFormatter() if high > 4 * low else LogFormatterSciNotation(minor_thresholds=(1, 0))
-        )
-    if log_y and has_data:
-        axes.set_yscale("log")
-    axes.grid(color="#e6e6e6", linewidth=0.6)
-    axes.spines[["top", "right"]].set_visible(False)
+def in_parts(chart: Chart) -> list[Chart]:
+    starts = range(0, len(chart.panels), MOST_PANELS)
+    titles = (chart.title + f", part {number}" * (len(starts) > 1) for number, _ in enumerate(starts, 1))
+    return [
+        replace(chart, title=title, panels=chart.panels[start : start + MOST_PANELS])
+        for title, start in zip(titles, starts, strict=True)
+    ]
 
 
-def _ticks(axes: Any, values: Sequence[float], most: int = 5) -> None:
-    shown = sorted(set(values))
-    shown = shown[:: math.ceil(len(shown) / most)]
-    axes.set_xticks(shown, [f"{value:.7g}" for value in shown])
-    axes.set_xticks([], minor=True)
+def cautions(view: View, rows: Sequence[Record]) -> str:
+    """What a reader must know of these rows' costs."""
+    interpreted, solved = [row for row in rows if row["way_reason"]], where(rows, way="solve") + where(rows, way=None)
+    text = f" {view.names(interpreted)} ran interpreted, which takes longer." * bool(interpreted)
+    return text + " A closed-form solve is not counted in gradients." * bool(solved) + _failures(view, rows)
 
 
-def _legend(figure: Any, lines: dict[str, Any]) -> None:
-    # A leading space, since Matplotlib drops a label that starts with an underscore.
-    labels = [" " + _text(label) for label in lines]
-    figure.legend(
-        list(lines.values()),
-        labels,
-        loc="outside lower center",
-        ncols=min(len(lines), int(figure.get_figwidth() / 2.2)),
-        frameon=False,
-    )
+def _failures(view: View, rows: Sequence[Record]) -> str:
+    failed = [row for row in rows if row["failed"]]
+    return f" The failed repetitions of {view.names(failed)} are left out." * bool(failed)
 
 
-def _claimed(axes: Any, claim: Record) -> Any:
+def _limit(points: Sequence[Point], measure: str) -> Series:
+    return Series("statistical limit" + " of strong risk" * (measure != "strong"), DOTTED, points)
+
+
+def _claimed(claim: Record) -> Series:
     budgets, anchor = claim["budgets"], claim["risks"][0]
-    guide = [anchor * (n / budgets[0]) ** claim["claimed_slope"] for n in budgets]
-    return axes.plot(budgets, guide, linestyle="--", zorder=3, **GUIDE)[0]
+    return Series(
+        "claimed slope", DASHED, [Point(n, anchor * (n / budgets[0]) ** claim["claimed_slope"]) for n in budgets]
+    )
 
 
-def risks(view: View, problem: str, measure: str, figure: Any) -> None:
-    figure.set_size_inches(WIDTH, 3.5)
-    panels, order, lines, budgets = figure.subplots(1, 3, sharey=True), method_order(view.summary), {}, []
-    for method in view.methods_on(problem):
-        rows = [row for row in view.series(problem, method) if row[measure] is not None]
-        budgets += [row["n"] for row in rows]
-        name = view.names[method] + " (with failures)" * any(row["failed"] for row in rows)
-        values, bands = [row[measure] for row in rows], [row[f"{measure}_ci"] for row in rows]
-        for axes, cost in zip(panels, ("n", "gradients", "seconds"), strict=True):
-            lines[name] = _curve(axes, order.index(method), [row[cost] or math.nan for row in rows], values, bands)
-    if (limit := view.problem(problem).get("limit")) and budgets:
-        ends = [min(budgets), max(budgets)]
-        (lines["limit of strong risk"],) = panels[0].plot(
-            ends, [limit / n for n in ends], linestyle=":", zorder=3, **GUIDE
-        )
-    for claim in where(view.summary["claims"], problem=problem, measure=measure):
-        if claim["method"] in view.names and claim["risks"]:
-            lines["claimed slope"] = _claimed(panels[0], claim)
-    _finish(panels[0], "samples n", MEASURE_NAMES[measure])
-    _finish(panels[1], "gradient evaluations", log_y=False)
-    _finish(panels[2], "seconds a repetition", log_y=False)
-    if budgets:
-        _ticks(panels[0], budgets)
-    _legend(figure, lines)
+def risks(view: View, problem: str, measure: str, name: str) -> Chart:
+    subject, series = view.subject, {method: view.series(problem, method) for method in view.methods_on(problem)}
+    rows = [row for own in series.values() for row in own]
+    budgets, limit = sorted({row["n"] for row in rows}), subject.problems[problem].get("limit")
+    guides = [_limit([Point(n, limit and limit / n) for n in budgets], measure)]
+    for claim in where(subject.summary["claims"], problem=problem, measure=measure):
+        if claim["method"] in series and claim["risks"]:
+            guides.append(replace(_claimed(claim), method=subject.method_names[claim["method"]]))
+    costs = {
+        "n": Axis("samples n", ticks=ticks(budgets)),
+        "gradients": Axis("gradient evaluations"),
+        "seconds": Axis("seconds a repetition"),
+    }
+    panels = []
+    for cost, axis in costs.items():
+        lines = [
+            line(subject, method, [point(row, row[cost], measure) for row in own]) for method, own in series.items()
+        ]
+        panels.append(Panel(axis, Axis(name), lines + guides * (cost == "n")))
+    title = f"{name.capitalize()} on {subject.problem_names[problem]}"
+    return Chart(title, f"Against samples, gradients and time. {BARS}{cautions(view, rows)}", panels)
 
 
-def claims(summary: Record, fitted: list[Record], titles: list[str], figure: Any) -> None:
-    columns = min(len(fitted), 4)
-    rows = math.ceil(len(fitted) / columns)
-    figure.set_size_inches(max(WIDTH * columns / 4, 4.5), 2.1 * rows + 0.4)
-    order = method_order(summary)
-    for place, (claim, title) in enumerate(zip(fitted, titles, strict=True), 1):
-        axes = figure.add_subplot(rows, columns, place)
-        _curve(axes, order.index(claim["method"]), claim["budgets"], claim["risks"], claim["risks_ci"])
-        _claimed(axes, claim)
-        _finish(axes, "n", measure_name(claim).replace(" of ", ", ").removesuffix(" risk"))
-        _ticks(axes, claim["budgets"])
-        axes.set_title(f"{_text(title)}\n{claim['verdict'] or ''}", fontsize=7.5)
-        axes.tick_params(labelsize=7, which="both")
-        axes.yaxis.label.set_size(7)
+def claims(subject: Subject, title: str, titled: Sequence[tuple[str, Record]]) -> Chart:
+    panels = []
+    for heading, claim in titled:
+        points = list(map(Point, claim["budgets"], claim["risks"], claim["risks_ci"]))
+        x, y = Axis("samples n", ticks=ticks(claim["budgets"], 4)), Axis(measure_name(claim).replace(" of ", ", "))
+        panels.append(Panel(x, y, [line(subject, claim["method"], points), _claimed(claim)], heading))
+    return Chart(title, f"Each claim's risk against n, with its verdict. {BARS}", panels)
 
 
-def tails(view: View, records: list[Record], figure: Any) -> None:
-    figure.set_size_inches(WIDTH * 0.75, 3.6)
-    axes, order, lines, n = figure.subplots(), method_order(view.summary), {}, records[0]["n"]
-    known = [tail for tail in records if tail["quantile"] is not None]
-    for method in dict.fromkeys(tail["method"] for tail in known):
-        own = where(known, method=method)
-        depths, values = [-math.log(t["delta"]) for t in own], [n * t["quantile"] for t in own]
-        lines[view.names[method]] = _curve(
-            axes, order.index(method), depths, values, [[n * end for end in t["quantile_ci"]] for t in own]
-        )
-    if own[0]["law"] is not None:
-        (lines["χ² law of SAA"],) = axes.plot(depths, [n * t["law"] for t in own], linestyle=":", zorder=3, **GUIDE)
-    top, lowest = axes.get_ylim()[1], min(known, key=lambda tail: tail["markov"] * tail["delta"])
-    fine = [depths[0] + (depths[-1] - depths[0]) * i / 100 for i in range(101)]
-    markov = [n * lowest["markov"] * lowest["delta"] * math.exp(depth) for depth in fine]
-    (lines[f"Markov's bound for {view.names[lowest['method']]}"],) = axes.plot(fine, markov, linestyle="--", **GUIDE)
-    axes.set_ylim(0, 1.15 * top)
-    _finish(axes, "log(1/δ)", "n × quantile of strong risk", log_x=False, log_y=False)
-    _legend(figure, lines)
+def tails(view: View, records: Sequence[Record]) -> Chart:
+    n, known = records[0]["n"], [tail for tail in records if tail["quantile"] is not None]
+    series = [
+        line(view.subject, method, [point(tail, -math.log(tail["delta"]), "quantile", n) for tail in own])
+        for method, own in grouped(known, "method").items()
+    ]
+    laws = {-math.log(tail["delta"]): tail["law"] for tail in known}
+    series.append(Series("χ² law of SAA", DOTTED, [Point(depth, law and n * law) for depth, law in laws.items()]))
+    top = 1.15 * n * max(max(t["quantile"], t["law"] or 0, *(t["quantile_ci"] or ())) for t in known)
+    lowest = min(known, key=lambda tail: tail["markov"] * tail["delta"])
+    depths = [min(laws) + (max(laws) - min(laws)) * i / 40 for i in range(41)]
+    markov = [Point(depth, n * lowest["markov"] * lowest["delta"] * math.exp(depth)) for depth in depths]
+    name = view.method_names[lowest["method"]]
+    series.append(Series(f"Markov's bound for {name}", DASHED, markov, method=name))
+    panel = Panel(Axis("log(1/δ)", log=False), Axis("n × quantile of strong risk", log=False, span=(0, top)), series)
+    caption = f"At n = {n}. A straight line means a risk of order log(1/δ)/n. {BARS}"
+    return Chart(f"Tails on {view.problem_names[records[0]['problem']]}", caption, [panel])
 
 
-def sweep(view: View, sweeps: list[Record], measure: str, figure: Any) -> None:
-    figure.set_size_inches(WIDTH * 0.75, 3.6)
-    axes, order, lines = figure.subplots(), method_order(view.summary), {}
-    given = [point["value"] for each in sweeps for point in each["points"]]
-    numeric = all(isinstance(value, int | float) for value in given)
-    for each in sweeps:
-        points = sorted(each["points"], key=lambda point: point["value"]) if numeric else each["points"]
-        xs = [point["value"] if numeric else _text(str(point["value"])) for point in points]
-        rows = [view.series(point["problem"], point["method"])[-1] for point in points]
-        values = [row[measure] and row["n"] * row[measure] for row in rows]
-        bands = [row[f"{measure}_ci"] and [row["n"] * end for end in row[f"{measure}_ci"]] for row in rows]
-        lines[view.name(each["method"])] = _curve(axes, order.index(points[0]["method"]), xs, values, bands)
-    limits = [view.problem(point["problem"]).get("limit") or math.nan for point in points]
-    if any(limit > 0 for limit in limits):
-        (lines["limit of strong risk"],) = axes.plot(xs, limits, linestyle=":", zorder=3, **GUIDE)
-    _finish(axes, sweeps[0]["parameter"], f"n × {MEASURE_NAMES[measure]}", log_x=numeric and min(given) > 0)
-    if numeric:
-        _ticks(axes, given, most=8)
-    _legend(figure, lines)
+def sweep(view: View, sweeps: Sequence[Record], measure: str, name: str) -> Chart:
+    subject, parameter = view.subject, sweeps[0]["parameter"]
+    given = [each["value"] for family in sweeps for each in family["points"]]
+    if all(isinstance(value, int | float) for value in given):
+        places, x = {str(value): value for value in given}, Axis(parameter, min(given) > 0, ticks(given, 7))
+    else:
+        places = {value: place for place, value in enumerate(dict.fromkeys(map(str, given)))}
+        # A value may be a file's path.
+        x = Axis(parameter, False, {place: value.rpartition("/")[2] for value, place in places.items()})
+    series, limits, rows = [], {}, []
+    for family in sweeps:
+        points = []
+        for each in sorted(family["points"], key=lambda each: places[str(each["value"])]):
+            place, row = places[str(each["value"])], view.series(each["problem"], each["method"])[-1]
+            points.append(point(row, place, measure, row["n"]))
+            limits[place] = subject.problems[each["problem"]].get("limit")
+            rows.append(row)
+        series.append(line(subject, family["method"], points))
+    series.append(_limit([Point(place, limits[place]) for place in sorted(limits)], measure))
+    title = f"{name.capitalize()} on {subject.problem_names[sweeps[0]['problem']]} against {parameter}"
+    caption = f"Times n, at n = {listed(str(row['n']) for row in rows)}. {BARS}{_failures(view, rows)}"
+    return Chart(title, caption, [Panel(x, Axis(f"n × {name}"), series)])
+
+
+def each_problem(view: View, problems: Sequence[str], part: str, measure: str, name: str) -> Chart:
+    subject, budgets, panels = view.subject, view.experiment["budgets"], []
+    for problem in problems:
+        series = [
+            line(subject, method, [point(row, row["n"], measure, row["n"]) for row in view.series(problem, method)])
+            for method in view.methods_on(problem)
+        ]
+        series.append(_limit([Point(n, subject.problems[problem].get("limit")) for n in budgets], measure))
+        x = Axis("samples n", ticks=ticks(budgets))
+        panels.append(Panel(x, Axis(f"n × {name}"), series, subject.problem_names[problem]))
+    caption = f"Times n, so that a level line is a rate of 1/n. {BARS}"
+    rows = [row for problem in problems for row in view.lasts(problem)]
+    return Chart(f"{name.capitalize()} on each problem{part}", caption + _failures(view, rows), panels)
+
+
+def profile(view: View, measure: str, name: str) -> Chart:
+    """Dolan and Moré's performance profile. A method that failed on a problem never reaches it."""
+    ratios: dict[str, list[float]] = {method: [] for method in view.experiment["methods"]}
+    counted = []
+    for problem in view.experiment["problems"]:
+        rows = [row for row in view.lasts(problem) if not (row["failed"] or row["pending"])]
+        if rows and all(row[measure] for row in rows):
+            counted.append(rows[0]["n"])
+            for row in rows:
+                ratios[row["method"]].append(row[measure] / min(each[measure] for each in rows))
+    end = 1.1 * max((ratio for own in ratios.values() for ratio in own), default=1.0)
+    series = []
+    for method, own in ratios.items():
+        points = [
+            Point(x, sum(ratio <= x for ratio in own) / len(counted)) for x in sorted({1.0, *own, end}) if counted
+        ]
+        series.append(replace(line(view.subject, method, points), steps=True))
+    panel = Panel(
+        Axis(f"τ, a multiple of the lowest {name}"), Axis("share of problems", False, span=(-0.04, 1.04)), series
+    )
+    caption = (
+        f"The share of {len(counted)} problems on which a method is within a factor τ of the best, at n = "
+        f"{listed(map(str, counted))}. Higher is better. It compares means, and has no intervals."
+    )
+    return Chart(f"Performance profile in {name}", caption, [panel])
+
+
+def risk_against_time(view: View) -> Chart:
+    series = [
+        line(view.subject, each["method"], [Point(each["seconds"], each["times_limit"], each["times_limit_ci"])])
+        for each in view.experiment["ranking"]
+    ]
+    rows = [row for problem in view.experiment["problems"] for row in view.lasts(problem)]
+    caption = (
+        f"Geometric means over the problems, at n = {view.experiment['budgets'][-1]}. {BARS}{cautions(view, rows)}"
+    )
+    panel = Panel(Axis("seconds a repetition"), Axis("strong risk, times the limit"), series)
+    return Chart("Risk against time", caption, [panel])

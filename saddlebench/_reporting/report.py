@@ -1,30 +1,63 @@
-"""The whole report, in order."""
+"""The report, in order: the answers first, then the evidence."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from .._statistics.cells import TRUSTED_SHARE
-from . import across, numbers
-from .claims import claim_blocks
-from .comparison import KEY, comparison_blocks
-from .document import Block, Heading, Paragraph, Table
-from .view import Record, View, legend, where
+from . import across, answers, comparison, leaderboard, numbers
+from .claims import Claims
+from .document import Block, Heading, Paragraph, tabulate
+from .view import Record, Subject, View, grouped, listed, where
+
+REST = "`saddlebench report --details` shows every table, and `-o report.html` the figures."
 
 
-def report_blocks(summary: Record) -> list[Block]:
-    run = summary["run"]
-    blocks: list[Block] = [Heading(run["title"], 1), *_paragraphs(run["description"])]
-    if not run["finished"]:
-        pending = sum(row["pending"] for row in summary["rows"])
-        blocks.append(
-            Paragraph(f"This run is unfinished: {pending:,} repetitions are still to do (rows marked …).", "warning")
-        )
-    blocks += claim_blocks(summary) if summary["claims"] else ()
-    for experiment in summary["experiments"]:
-        blocks += _experiment_blocks(View(summary, experiment))
-    if any("risks" in experiment["show"] for experiment in summary["experiments"]):
-        blocks.append(Paragraph(KEY, "note"))
-    return [*blocks, *_cautions(summary), *_reproduction(run)]
+def brief_blocks(subject: Subject) -> list[Block]:
+    """What a terminal shows unless asked for the details."""
+    blocks: list[Block] = [Heading(subject.run.title, 1), *_unfinished(subject)]
+    has_claims = bool(subject.summary["claims"])
+    blocks += Claims(subject).brief_blocks() if has_claims else ()
+    for view in subject.views:
+        experiment, show = view.experiment, view.experiment["show"]
+        blocks += [Heading(experiment["title"], 2)] if experiment["title"] else []
+        if experiment["ranking"]:
+            blocks += [Paragraph(leaderboard.answer(view), "finding"), *leaderboard.brief_blocks(view)]
+        blocks += comparison.brief_blocks(view, terse=has_claims) if "risks" in show else ()
+        for problem in experiment["problems"]:
+            blocks += across.tail_blocks(view, problem, in_full=False)
+        blocks += across.sweep_blocks(view, in_full=False)
+        blocks += across.pooled_blocks(view) if "pool" in show else ()
+        blocks += _tuning(view) if "risks" in show and not has_claims else ()
+    key = f"{comparison.STRONG_RISK} " * any(row["strong"] is not None for row in subject.summary["rows"])
+    return [*blocks, *_cautions(subject), Paragraph(key + REST, "note")]
+
+
+def report_blocks(subject: Subject) -> list[Block]:
+    claims = Claims(subject) if subject.summary["claims"] else None
+    blocks: list[Block] = [Heading(subject.run.title, 1), *_unfinished(subject)]
+    sections = [list(_experiment_blocks(view)) for view in subject.views]
+    sentences = [claims and claims.answer()]
+    sentences += [text for view, own in zip(subject.views, sections, strict=True) for text in _answers(view, own)]
+    blocks += [Paragraph(text, "finding") for text in sentences if text]
+    blocks += [*_paragraphs(subject.run.description), *_cautions(subject), *(claims.blocks() if claims else ())]
+    return [*blocks, *chain(*sections), *_key(subject), *_reproduction(subject.summary["run"])]
+
+
+def _answers(view: View, section: list[Block]) -> list[str | None]:
+    """What the report opens with, of one experiment."""
+    experiment, problems = view.experiment, view.experiment["problems"]
+    if experiment["ranking"]:
+        return [leaderboard.answer(view)]
+    if "risks" in experiment["show"]:
+        few = problems if len(problems) <= comparison.FEW_PROBLEMS else []
+        return [answers.overall(view), *(answers.answer(view, problem) for problem in few)]
+    found: list[str | None] = []
+    for block in section:
+        if isinstance(block, Heading):
+            subject = block.text
+        elif isinstance(block, Paragraph) and block.tone == "finding":
+            found.append(f"{subject}: {block.text[0].lower()}{block.text[1:]}")
+    return found if len(found) <= comparison.FEW_PROBLEMS else []
 
 
 def _paragraphs(text: str) -> Iterator[Block]:
@@ -33,85 +66,95 @@ def _paragraphs(text: str) -> Iterator[Block]:
 
 def _experiment_blocks(view: View) -> Iterator[Block]:
     experiment, show = view.experiment, view.experiment["show"]
-    if experiment["title"]:
-        yield Heading(experiment["title"], 2)
+    yield Heading(experiment["title"] or "Results", 2)
     yield from _paragraphs(experiment["description"])
     yield Paragraph(f"Repetitions: {experiment['reps']:,}. Within each, every method gets the same draws.", "note")
-    yield from legend(view.names)
-    yield from across.ranking_blocks(view)
+    if experiment["ranking"]:
+        yield from leaderboard.blocks(view)
+    elif "risks" in show and any(len(view.methods_on(problem)) > 1 for problem in experiment["problems"]):
+        yield from comparison.risk_matrix(view)
     for problem in experiment["problems"]:
-        yield from comparison_blocks(view, problem) if "risks" in show else ()
-        yield from across.tail_blocks(view, problem, with_table="tails" in show)
-    yield from across.sweep_blocks(view, with_table="sweep" in show)
+        yield from comparison.problem_blocks(view, problem) if "risks" in show else ()
+        yield from across.tail_blocks(view, problem, in_full=True)
+    yield from across.sweep_blocks(view, in_full=True)
     yield from across.pooled_blocks(view) if "pool" in show else ()
     yield from _tuning(view)
 
 
 def _tuning(view: View) -> Iterator[Block]:
+    problems, methods = set(view.experiment["problems"]), view.experiment["methods"]
     tuned = [
-        each
-        for each in view.summary["tuning"]
-        if each["problem"] in view.experiment["problems"] and each["method"] in view.names
+        each for each in view.subject.summary["tuning"] if each["problem"] in problems and each["method"] in methods
     ]
     if not tuned:
         return
     # Pooled problems share a row.
     families = {label: each["problem"] for each in view.experiment["pooled"] for label in each["problems"]}
-    values = defaultdict(set)
-    for each in tuned:
-        values[families.get(each["problem"], each["problem"]), each["method"], each["parameter"]].add(each["value"])
+    groups: dict[str, list[dict[str, str]]] = {}
+    members = (each | {"problem": families.get(each["problem"], each["problem"])} for each in tuned)
+    for (problem, method, parameter), own in grouped(members, "problem", "method", "parameter").items():
+        values = ", ".join(map(numbers.setting, sorted({each["value"] for each in own})))
+        row = {"method": view.method_names[method], "tuned": f"{parameter} = {values}"}
+        groups.setdefault(view.problem_names[problem], []).append(row)
     grid = tuned[0]["grid"]
-    yield Table(
-        ["problem", "method", "tuned"],
-        [
-            [problem, view.names[method], f"{parameter} = {', '.join(map(numbers.setting, sorted(own)))}"]
-            for (problem, method, parameter), own in values.items()
-        ],
+    yield Heading("Tuning", 3)
+    yield from tabulate(
+        groups,
         f"Tuned on {len(grid)} values from {grid[0]:g} to {grid[-1]:g}, on seeds of their own"
         + " (shipped with the study; --retune repeats the search)" * any(each["shipped"] for each in tuned),
-        [method for _, method, _ in values],
     )
 
 
-def _cautions(summary: Record) -> Iterator[Block]:
-    for each in summary["skipped"]:
-        yield Paragraph(f"Skipped {each['method']} on {each['problem']}: {each['reason']}.", "warning")
-    edges = defaultdict(list)
-    for each in where(summary["tuning"], on_edge=True):
-        edges[each["method"], each["parameter"], each["value"]].append(each["problem"])
-    for (method, parameter, value), problems in edges.items():
+def _unfinished(subject: Subject) -> Iterator[Block]:
+    if not subject.run.finished:
+        pending = sum(row["pending"] for row in subject.summary["rows"])
+        yield Paragraph(f"This run is unfinished: {pending:,} repetitions are still to do.", "warning")
+
+
+def _cautions(subject: Subject) -> Iterator[Block]:
+    summary, problems, methods = subject.summary, subject.problem_names, subject.method_names
+    for (method, reason), own in grouped(summary["skipped"], "method", "reason").items():
+        places = listed(problems[each["problem"]] for each in own)
+        yield Paragraph(f"Skipped {methods[method]} on {places}: {reason}.", "warning")
+    edges = grouped(where(summary["tuning"], on_edge=True), "method", "parameter", "value")
+    for (method, parameter, value), own in edges.items():
         yield Paragraph(
-            f"The tuned {parameter} = {value:g} of {method} on {problems[0]}"
-            + f" and {len(problems) - 1} more" * (len(problems) > 1)
-            + " lies on the edge of the grid; a better one may lie beyond. Widen [tuning] grid in a study file.",
+            f"The tuned {parameter} = {value:g} of {methods[method]} on {listed(problems[e['problem']] for e in own)} "
+            "lies on the edge of the grid; a better one may lie beyond. Widen [tuning] grid in a study file.",
             "warning",
         )
-    for problem in summary["problems"]:
-        if size := problem.get("estimated_from"):
-            yield Paragraph(_estimated(problem["problem"], size, summary["rows"]), "warning")
-    failures = defaultdict(list)
-    for row in summary["rows"]:
-        if row["failed"]:
-            failures[row["problem"], row["method"]].append(row)
+    for problem, rows in grouped(summary["rows"], "problem").items():
+        if size := subject.problems[problem].get("estimated_from"):
+            yield Paragraph(_estimated(problems[problem], size, rows), "warning")
+    failures = grouped((row for row in summary["rows"] if row["failed"]), "problem", "method")
     for (problem, method), rows in failures.items():
         counts = ", ".join(f"{row['failed']} of {row['reps']} at n = {row['n']}" for row in rows)
-        yield Paragraph(f"Failed: {method} on {problem}, {counts}. Cause: {rows[0]['failure']}", "warning")
+        cause = rows[0]["failure"]
+        yield Paragraph(f"Failed: {methods[method]} on {problems[problem]}, {counts}. Cause: {cause}", "warning")
     if failures:
-        yield Paragraph(
-            "Rows marked ! leave out their failed repetitions, which biases them; they get no exponent or verdict.",
-            "warning",
-        )
+        text = "A mean leaves out its failed repetitions, which biases it, so it gets no exponent, standing or verdict."
+        yield Paragraph(text, "warning")
 
 
 def _estimated(problem: str, size: int, all_rows: list[Record]) -> str:
-    rows = [row for row in where(all_rows, problem=problem) if row["error"] is not None]
+    rows = [row for row in all_rows if row["error"] is not None]
     text = f"The figures of {problem} are estimated from {size:,} draws."
     for n in sorted({row["n"] for row in rows})[-1:]:
         error = max(row["error"] for row in where(rows, n=n))
         text += f" At n = {n}, one repetition's risk may be off by up to {numbers.risk(error)}."
     if any(row["flagged"] for row in rows):
-        text += f" Above n = {TRUSTED_SHARE * size:,.0f} (marked *) that error shows: raise population_size."
+        text += f" Above n = {TRUSTED_SHARE * size:,.0f} that population is too small: raise population_size."
     return text
+
+
+def _key(subject: Subject) -> Iterator[Block]:
+    yield Heading("Terms and names", 2)
+    yield Paragraph(comparison.KEY)
+    pairs = (subject.problem_names, subject.run.problems), (subject.method_names, subject.run.methods)
+    rows = [
+        {"name": names[label], "spec": label} for names, labels in pairs for label in labels if names[label] != label
+    ]
+    yield from tabulate({"": rows})
 
 
 def _reproduction(run: Record) -> Iterator[Block]:

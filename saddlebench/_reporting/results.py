@@ -6,6 +6,7 @@ import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +20,16 @@ from .._store.reading import repetitions_of
 from .._store.record import Run
 from .._store.repetitions import FAILED, METRIC
 from .._store.store import Store
-from . import formats, terminal
+from . import formats, pictures, terminal
+from .charts import Chart
 from .data import flat_rows
 from .destination import Destination
+from .document import Figure
 from .report import report_blocks
+from .view import Subject
 
 if TYPE_CHECKING:
+    import matplotlib.figure
     import pandas
 
 
@@ -101,15 +106,48 @@ class Results:
         most = max(found, key=lambda own: len(own.status))
         return most.arrays["x"].copy(), most.arrays["y"].copy()
 
-    def report(self, format: str = "table", path: str | Path | None = None) -> str:
-        """The report as text. With `path` it is also written there; md and tex then get their figures."""
+    @cached_property
+    def _subject(self) -> Subject:
+        return Subject(self._run, self._summary)
+
+    @cached_property
+    def _charts(self) -> dict[str, Chart]:
+        charts: dict[str, Chart] = {}
+        for block in report_blocks(self._subject):
+            for chart in block.charts if isinstance(block, Figure) else ():
+                titles = (chart.title + f" ({number})" * (number > 1) for number in count(1))
+                charts[next(title for title in titles if title not in charts)] = chart
+        return charts
+
+    def charts(self) -> list[str]:
+        """The titles of the report's charts."""
+        return list(self._charts)
+
+    def figure(self, title: str, width: str | float = "page") -> matplotlib.figure.Figure:
+        """One of `charts` as a Matplotlib figure. `width` is "column", "page" or a number of inches."""
+        if title not in self._charts:
+            raise unknown("chart", str(title), self._charts)
+        return pictures.draw(self._charts[title], pictures.inches(width))
+
+    def report(
+        self,
+        format: str = "table",
+        path: str | Path | None = None,
+        *,
+        details: bool = False,
+        width: str | float = "page",
+    ) -> str:
+        """The report as text. With `path` it is also written there; md and tex then get their figures, at `width`.
+
+        The format `table` gives the answers, and with `details` every table, as the other formats always do.
+        """
         destination = None if path is None else Destination(path, format)
         if destination:
             destination.protect(self._run, [self._store])
-        built_in = format in formats.BUILT_IN
-        text, figures = (
-            formats.render(self._summary, format, destination) if built_in else (self._by_plugin(format), {})
-        )
+        if format in formats.BUILT_IN:
+            text, figures = formats.render(self._subject, format, destination, details, pictures.inches(width))
+        else:
+            text, figures = self._by_plugin(format), {}
         if destination:
             destination.write(text, figures)
         return text
@@ -122,9 +160,9 @@ class Results:
             raise InputError(f"The format {name} failed: {explain(error)}") from None
 
 
-def show(results: Results) -> None:
+def show(results: Results, details: bool) -> None:
     """The report in a terminal, at its width and in colour."""
-    terminal.show(report_blocks(results._summary))
+    terminal.show(formats.terminal_blocks(results._subject, details))
 
 
 class Format(Plugin):

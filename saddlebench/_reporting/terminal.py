@@ -1,34 +1,34 @@
 """Blocks in a terminal. All text goes in as rich Text, so brackets are never read as markup."""
 
-import io
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
-from .document import Block, Heading, Paragraph, Table, printable
+from .document import Best, Block, Heading, Number, Paragraph, Table, printable
+from .layout import GAP, pages, wrap
 
 PIPED_WIDTH, WIDEST = 80, 110
-NARROWEST_TEXT = 11
 _TONES = {"plain": "", "note": "dim", "finding": "bold", "warning": "yellow", "command": "cyan"}
-_WORDS = {
-    "tight": "green",
-    "wins": "bold green",
-    "pass": "green",
-    "holds": "green",
-    "faster": "cyan",
-    "consistent": "cyan",
-}
+_WORDS = dict.fromkeys(["tight", "best", "pass", "holds"], "green") | dict.fromkeys(["faster", "consistent"], "cyan")
 _WORDS |= {"slower": "red", "fails": "red", "FAIL": "bold red", "inconclusive": "yellow", "tie": "yellow"}
 
 
 def show(blocks: Iterable[Block], console: Console | None = None) -> None:
     console = console or Console()
-    console.width = min(console.width, WIDEST) if console.is_terminal else PIPED_WIDTH
+    width = min(console.width, WIDEST) if console.is_terminal else PIPED_WIDTH
+    console.print(Text("\n").join(_lines(blocks, width)), soft_wrap=True)
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    return "".join(f"{line.plain}\n" for line in _lines(blocks, PIPED_WIDTH))
+
+
+def _lines(blocks: Iterable[Block], width: int) -> Iterator[Text]:
     previous: Block | None = None
     for block in blocks:
         if not isinstance(block, Heading | Paragraph | Table):
@@ -37,24 +37,20 @@ def show(blocks: Iterable[Block], console: Console | None = None) -> None:
             isinstance(previous, Paragraph) and isinstance(block, Paragraph) and previous.tone == block.tone != "plain"
         )
         if previous and not runs_on and not (isinstance(previous, Heading) and previous.level > 1):
-            console.print()
+            yield Text()
         if isinstance(block, Heading):
-            console.print(Text(printable(block.text), "bold underline" if block.level < 3 else "bold cyan"))
+            yield from _wrapped(block.text, width, "bold underline" if block.level < 3 else "bold cyan")
         elif isinstance(block, Paragraph) and block.tone == "command":
-            console.print(Text(_continued(printable(block.text), console.width), _TONES["command"]), soft_wrap=True)
+            yield Text(_continued(printable(block.text), width), _TONES["command"])
         elif isinstance(block, Paragraph):
-            console.print(Text(printable(block.text), _TONES[block.tone]))
+            yield from _wrapped(block.text, width, _TONES[block.tone])
         else:
-            _show_table(block, console)
+            yield from _table(block, width)
         previous = block
 
 
-def as_text(blocks: Iterable[Block]) -> str:
-    show(
-        blocks,
-        Console(file=(text := io.StringIO()), force_terminal=False, force_jupyter=False, color_system=None),
-    )
-    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+def _wrapped(text: str, width: int, style: str) -> list[Text]:
+    return [Text(line, style) for line in wrap(printable(text), width)]
 
 
 def _continued(command: str, width: int) -> str:
@@ -71,33 +67,31 @@ def _continued(command: str, width: int) -> str:
     return " \\\n".join(lines)
 
 
-def _show_table(table: Table, console: Console) -> None:
-    if table.caption:
-        console.print(Text(printable(table.caption), "italic"))
-    for index, columns in enumerate(_pages(table, console.width)):
-        drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for column in columns:
-            numeric = table.is_numeric(column)
-            heading = Text(printable(table.header[column]))
-            drawn.add_column(heading, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
-        grouped = not table.is_numeric(0)
-        for number, row in enumerate(table.rows):
-            # A name that repeats the row above is left out, which shows the groups.
-            repeats = grouped and number > 0 and row[0] == table.rows[number - 1][0]
-            cells = ["" if column == 0 and repeats else printable(row[column]) for column in columns]
-            drawn.add_row(*(Text(cell, _WORDS.get(cell, "")) for cell in cells))
-        console.print(*[""] * bool(index), drawn, sep="\n")
+def _table(table: Table, width: int) -> Iterator[Text]:
+    """Set by hand, since rich's tables have no title across their columns and fold a spec within a word."""
+    rows = [[Number(f"{c.word} {c}") if isinstance(c, Best) else c for c in row] for row in table.rows]
+    table, indent = replace(table, rows=rows), GAP * bool(table.groups)
+    numeric = table.numeric
+    yield from _wrapped(table.caption, width, "italic") if table.caption else ()
+    for index, widths in enumerate(pages(table, width - indent)):
+        yield from [Text()] * bool(index)
+        yield from _row(table.header, widths, numeric, indent, "bold")
+        yield Text("─" * (indent + sum(widths.values()) + GAP * (len(widths) - 1)))
+        for number, row in enumerate(rows):
+            yield from _wrapped(table.groups[number], width, "bold") if number in table.groups else ()
+            # A name that repeats the row above is left out.
+            repeats = not numeric[0] and number > 0 and number not in table.groups and row[0] == rows[number - 1][0]
+            yield from _row(["", *row[1:]] if repeats else row, widths, numeric, indent)
 
 
-def _pages(table: Table, width: int) -> list[list[int]]:
-    """A number is never cut. Columns that cannot fit go into a further table, after the first column again."""
-    needs = []
-    for column, heading in enumerate(table.header):
-        longest = max(cell_len(text) for text in (heading, *(row[column] for row in table.rows)))
-        needs.append(2 + (longest if table.is_numeric(column) else min(longest, NARROWEST_TEXT)))
-    pages = [[0]]
-    for column in range(1, len(needs)):
-        if len(pages[-1]) > 1 and sum(needs[each] for each in pages[-1]) + needs[column] > width + 2:
-            pages.append([0])
-        pages[-1].append(column)
-    return pages
+def _row(cells: Sequence[str], widths: dict[int, int], numeric: list[bool], indent: int, style: str = "") -> list[Text]:
+    lines = []
+    for parts in zip_longest(*(wrap(printable(cells[column]), widths[column]) for column in widths), fillvalue=""):
+        line = Text(" " * indent, style)
+        for column, part in zip(widths, parts, strict=True):
+            padding = " " * (widths[column] - cell_len(part))
+            line.append(padding + part if numeric[column] else part + padding, _WORDS.get(cells[column]))
+            line.append(" " * GAP)
+        line.rstrip()
+        lines.append(line)
+    return lines

@@ -1,17 +1,16 @@
-"""Looking things up in a summary, and names short enough for a table."""
+"""Looking things up in a summary: its records, and the name and style of each problem and method."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .document import Block, Paragraph
+from .._store.record import Run
+from .charts import Style, style
+from .names import display_names
 
 Record = dict[str, Any]
 
-LONGEST_METHOD = 23
-_TUNED = re.compile(r"\[\w+=tune\]$|,\w+=tune(?=[,\]])|(?<=\[)\w+=tune,")
-MEASURE_NAMES = {"strong": "mean strong risk", "weak": "weak risk", "primal": "mean primal risk"}
+MEASURE_NAMES = {"strong": "strong risk", "weak": "weak risk", "primal": "primal risk"}
 
 
 def where(records: Iterable[Record], **wanted: Any) -> list[Record]:
@@ -22,56 +21,98 @@ def first(records: Iterable[Record], **wanted: Any) -> Record:
     return next(iter(where(records, **wanted)), {})
 
 
+def grouped(records: Iterable[Record], *keys: str) -> dict[Any, list[Record]]:
+    """By the value of one key, or by the tuple of several."""
+    groups = defaultdict(list)
+    for record in records:
+        groups[record[keys[0]] if len(keys) == 1 else tuple(record[key] for key in keys)].append(record)
+    return dict(groups)
+
+
+def listed(words: Iterable[str], last: str = "and", most: int = 6) -> str:
+    own = list(dict.fromkeys(words))
+    own = own if len(own) <= most else [*own[: most - 1], f"{len(own) - most + 1} more"]
+    return f"{', '.join(own[:-1])} {last} {own[-1]}" if len(own) > 1 else "".join(own)
+
+
 def measure_name(claim: Record) -> str:
     if claim["delta"] is None:
-        return MEASURE_NAMES[claim["measure"]]
+        return ("" if claim["measure"] == "weak" else "mean ") + MEASURE_NAMES[claim["measure"]]
     return f"{100 * (1 - claim['delta']):g}% quantile of {'primal' if 'primal' in claim['measure'] else 'strong'} risk"
 
 
-def short_names(labels: Iterable[str], longest: int) -> dict[str, str]:
-    """Labels as they are if they fit; else without what is tuned; else the bare name, numbered if several share it."""
-    bare = {label: label.partition("[")[0] or label for label in labels}
-    untuned = {label: _TUNED.sub("", label) for label in bare}
-    distinct = len(set(untuned.values())) == len(bare)
-    if distinct and max(map(len, bare), default=0) > longest >= max(map(len, untuned.values())):
-        return untuned
-    sharing, seen, names = Counter(bare.values()), Counter[str](), {}
-    for label, name in bare.items():
-        if len(label) <= longest or label == name:
-            names[label] = label
-        else:
-            seen[name] += 1
-            names[label] = name if sharing[name] == 1 else f"{name} #{seen[name]}"
-    return names
+class Subject:
+    """What a report is about: a run and its summary."""
 
+    def __init__(self, run: Run, summary: Record) -> None:
+        self.run, self.summary = run, summary
+        self.problems = {each["problem"]: each for each in summary["problems"]}
+        self.problem_names, self.method_names = self._names("problem"), self._names("method")
+        # Methods that share a figure come first, and so get the styles that differ most.
+        drawn = [
+            method
+            for each in summary["experiments"]
+            for method in (
+                each["methods"] * bool({"risks", "ranking", "tails"} & set(each["show"]))
+                + [sweep["method"] for sweep in each["sweeps"]]
+            )
+        ]
+        order = dict.fromkeys([*drawn, *(claim["method"] for claim in summary["claims"]), *self.method_names])
+        self.styles: dict[str, Style] = {method: style(number) for number, method in enumerate(order)}
+        self.views = [View(self, experiment) for experiment in summary["experiments"]]
 
-def legend(names: dict[str, str]) -> Iterator[Block]:
-    return (Paragraph(f"{name} = {label}", "note") for label, name in names.items() if name != label)
+    def _names(self, kind: str) -> dict[str, str]:
+        """A sweep or a pool is about a family: a label less one parameter."""
+        instances = self.run.problems if kind == "problem" else self.run.methods
+        families = [r[kind] for each in self.summary["experiments"] for r in (*each["sweeps"], *each["pooled"])]
+        known = {each.name for each in instances.values()}
+        return display_names([*instances, *families], known, self.run.study.get("names", {}))
+
+    def reworded(self, reason: str) -> str:
+        """A reason that opens with a label, with its name instead."""
+        for word, names in (("for", self.method_names), ("on", self.problem_names)):
+            for label in names if reason.startswith(word) else ():
+                if reason.startswith(start := f"{word} {label}, "):
+                    return f"{word} {names[label]}, {reason.removeprefix(start)}"
+        return reason
 
 
 class View:
     """One experiment of a summary."""
 
-    def __init__(self, summary: Record, experiment: Record) -> None:
-        self.summary, self.experiment = summary, experiment
-        self.names = short_names(experiment["methods"], LONGEST_METHOD)
-        self._rows: dict[tuple[str, str], list[Record]] = {}
-        for row in summary["rows"]:
-            if row["n"] in experiment["budgets"] and row["reps"] + row["pending"] == experiment["reps"]:
-                self._rows.setdefault((row["problem"], row["method"]), []).append(row)
+    def __init__(self, subject: Subject, experiment: Record) -> None:
+        self.subject, self.experiment = subject, experiment
+        self.problem_names, self.method_names = subject.problem_names, subject.method_names
+        own = (
+            row
+            for row in subject.summary["rows"]
+            if row["n"] in experiment["budgets"] and row["reps"] + row["pending"] == experiment["reps"]
+        )
+        self._rows = grouped(sorted(own, key=lambda row: row["n"]), "problem", "method")
+        self._records: dict[str, dict[str, list[Record]]] = {}
 
-    def name(self, method: str) -> str:
-        """Also for a family of methods, which has no short name."""
-        return self.names.get(method, method)
+    def records(self, key: str, problem: str, **wanted: Any) -> list[Record]:
+        """The entries of one of the experiment's lists that are about this problem."""
+        if key not in self._records:
+            self._records[key] = grouped(self.experiment[key], "problem")
+        return where(self._records[key].get(problem, []), **wanted)
+
+    def about(self, key: str, row: Record, **wanted: Any) -> Record:
+        """The entry about a row's problem and method, or an empty one."""
+        return first(self.records(key, row["problem"], method=row["method"], **wanted))
 
     def series(self, problem: str, method: str) -> list[Record]:
-        return sorted(self._rows.get((problem, method), []), key=lambda row: row["n"])
+        return self._rows.get((problem, method), [])
 
     def methods_on(self, problem: str) -> list[str]:
         return [method for method in self.experiment["methods"] if (problem, method) in self._rows]
 
-    def problem(self, label: str) -> Record:
-        return first(self.summary["problems"], problem=label)
+    def lasts(self, problem: str) -> list[Record]:
+        """Each method's row at the largest budget."""
+        return [self.series(problem, method)[-1] for method in self.methods_on(problem)]
 
-    def rate(self, problem: str, method: str, measure: str) -> Record:
-        return first(self.experiment["rates"], problem=problem, method=method, measure=measure)
+    def paired(self, row: Record, measure: str = "strong") -> Record:
+        return self.about("comparisons", row, n=row["n"], measure=measure)
+
+    def names(self, records: Sequence[Record]) -> str:
+        return listed(self.method_names[each["method"]] for each in records)

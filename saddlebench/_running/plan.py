@@ -3,15 +3,18 @@
 import os
 import platform
 import uuid
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import InputError, unknown
+from .._base.specs import Spec
 from .._base.values import plain
 from .._registry.configure import Configured, configure
 from .._registry.fingerprints import versions
 from .._registry.registry import Registry
+from .._reporting.names import canonical, read_label
 from .._statistics.fits import upper_budgets
 from .._statistics.formula import Rate
 from .._store.record import Cell, ClaimRecord, ExperimentRecord, Instance, Run
@@ -39,6 +42,8 @@ class Plan:
         experiments = [self._experiment(section) for section in sections]
         if not self._cells:
             raise InputError("The study has nothing to run. Give it problems, and methods or claims.")
+        self._check_headline()
+        self._check_names()
         self.run = Run(
             id=uuid.uuid4().hex[:12],
             started=datetime.now(UTC).isoformat(timespec="microseconds"),
@@ -60,6 +65,33 @@ class Plan:
             experiments=experiments,
             claims=claims,
         )
+
+    def _check_headline(self) -> None:
+        study = self.request.study
+        ids = [claim.id or f"{self.request.name}.{number}" for number, claim in enumerate(study.claims, 1)]
+        for name in study.headline:
+            if name not in ids:
+                raise unknown("claim in headline", name, ids)
+
+    def _check_names(self) -> None:
+        """A name may be that of a label, of a plugin, or of a family: a label less one parameter."""
+        choices, names = self.request.choices, self.request.study.names
+        for name, count in Counter(names.values()).most_common(1):
+            if count > 1:
+                raise InputError(f"The study gives the name '{name}' to {count} specs. Rename one.")
+        if not names or choices.problems or choices.methods:
+            return
+        labels = {**self.problems, **self.methods}
+        known = {each.plugin.name for each in labels.values()}
+        specs = [read_label(label, known) for label in labels]
+        named = {
+            canonical(Spec(spec.name, {key: value for key, value in spec.parameters.items() if key != left_out}))
+            for spec in specs
+            for left_out in (None, *spec.parameters)
+        } | {spec.name for spec in specs}
+        for spec in names:
+            if canonical(read_label(spec, known)) not in named:
+                raise unknown("spec in names", spec, labels)
 
     def _instances(self, kind: str, wanted: list[Any], folder: Path) -> list[Configured]:
         found: dict[str, Configured] = {}

@@ -54,7 +54,7 @@ def request(registry: Registry, study: str | Path | None, added_methods: list[An
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"this is not valid TOML: {error}.") from None
     if ad_hoc:
-        loaded = loaded.model_copy(update={"title": "Comparison", "description": ""})
+        loaded = loaded.model_copy(update={"title": "Comparison", "description": "", "names": {}})
     return Request(path, loaded, chosen, added_methods)
 
 

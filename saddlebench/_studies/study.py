@@ -121,3 +121,7 @@ class Study(Experiment):
     tuned: list[Tuned] = []
     experiments: list[Experiment] = []
     claims: list[Claim] = []
+    # The ids of the claims that a brief report shows. By default it shows all.
+    headline: Annotated[list[str], BeforeValidator(_listed)] = []
+    # What reports call a problem or a method, by its spec.
+    names: dict[str, Annotated[str, Field(min_length=1, max_length=60)]] = {}
