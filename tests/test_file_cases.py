@@ -69,7 +69,7 @@ def test_a_payoff_file(name, option, gets):
         ("two-sheets.xlsx", "'data', 'codebook'.*sheet="),
         ("multilabel.svm", "line 1 has several labels"),
         ("g-overall.csv", r"drop=\[Overall\].*form=matrix"),
-        ("g-pairs.csv", "form=pairs.*decimal=comma"),
+        ("g-pairs.csv", "form=pairs.*form=matrix"),
         ("g-two-players.npy", "form=pairs.*form=stack"),
         ("g.efg", r"\.efg game in extensive form"),
     ],

@@ -113,12 +113,20 @@ def test_a_typed_file_past_the_limit_or_cut_short_is_refused(monkeypatch, name):
         sb.read_dataset("file")
 
 
+@pytest.mark.parametrize("name", ["xlsx", "parquet", "arff", "npy"])
+def test_a_table_too_wide_is_refused_before_it_is_unpacked(monkeypatch, name):
+    monkeypatch.setattr(files, "MAX_FEATURES", 5)
+    with pytest.raises(sb.InputError, match="columns are over the limit of 5"):
+        sb.read_dataset(saved(WRITERS[name], pd.DataFrame(np.eye(20)).add_prefix("c")))
+
+
 def test_a_dropped_column_of_a_typed_file_may_hold_anything():
     frame = pd.DataFrame({"a": [1.491, 1.171], "b": ["1,2", "2,5"], "label": [0, 1]})
     for name in ("xlsx", "parquet"):
         assert sb.read_dataset(saved(WRITERS[name], frame)).features.tolist() == [[1.491, 1.2], [1.171, 2.5]]
-    saved(WRITERS["parquet"], frame.assign(b=[[1], [2, 3]]))
-    assert sb.read_dataset("file", drop=["b"]).features.tolist() == [[1.491], [1.171]]
+    for odd in ([b"\xff", b""], [[1], [2, 3]]):
+        saved(WRITERS["parquet"], frame.assign(b=odd))
+        assert sb.read_dataset("file", drop=["b"]).features.tolist() == [[1.491], [1.171]]
     with pytest.raises(sb.InputError, match=r"nested.*drop=b"):
         sb.read_dataset("file")
 
@@ -128,11 +136,14 @@ def test_codes_stored_as_text_are_categories():
     data = sb.read_dataset("file")
     assert data.features.tolist() == [[1, 0], [0, 1]] * 2 and "numeric=zip" in data.warnings[0]
     assert sb.read_dataset("file", numeric=["zip"]).features.tolist() == [[10], [20]] * 2
+    saved(WRITERS["parquet"], pd.DataFrame({"site": pd.Categorical([1, 2, 3]), "label": [0, 1, 1]}))
+    assert sb.read_dataset("file").features.tolist() == np.eye(3).tolist()
 
 
 def test_arff_as_weka_writes_it():
-    head = "@RELATION r\n@ATTRIBUTE\t'a b'\tINTEGER\n@attribute day date 'yyyy-MM-dd'\n@attribute land {NA,EU} % note\n"
-    text = head + "@attribute class {no,yes}\n@data\n1.5,2020-01-01,NA,no\n% note\n?,2020-01-02,EU,yes\n2,?,?,no\n"
+    head = "@RELATION my data\n@ATTRIBUTE\t'a b'\tINTEGER\n@attribute day date 'yyyy-MM-dd'\n"
+    head += "@attribute land { 'NA' , 'EU' } % note\n"
+    text = head + "@attribute class{no,yes}\n@data\n1.5,2020-01-01,NA,no\n% note\n?,2020-01-02,EU,yes\n2,?,?,no\n"
     data = sb.read_dataset(write("file", text), drop=["day"])
     np.testing.assert_array_equal(data.features, [[1.5, 0, 1], [np.nan, 1, 0], [2, 0, 0]])
     with pytest.raises(sb.InputError, match="Asia not found in nominal declaration, at line 9"):

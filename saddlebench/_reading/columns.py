@@ -16,6 +16,7 @@ LABEL_NAMES = ("label", "class", "target", "outcome", "y")
 MAX_LEVELS = 250
 
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s*[-+]?\d[\d.,'’_\s]*[-%$€£¥)]?|\d+[-/.]\d+[-/.]\d+.*")
+_PROSE = {"of", "is", "the", "and", "for", "by"}
 _PLACEHOLDER = re.compile(r"(?i)\W+|#.*|unknown|missing|none|n\.a\.?|n\.?d\.?")
 
 
@@ -51,11 +52,7 @@ class Layout:
 def split_header(table: Table, choices: Choices) -> tuple[list[str] | None, Table]:
     """The column names, if the file has them, and the rows of data."""
     if not (table.named or (_has_header(table) if choices.header is None else choices.header)):
-        # numpy.savetxt writes its header as a comment, which shows itself by a name that we look for.
-        words = re.findall(r"[^\s,;#]+", table.title)
-        sought = {*LABEL_NAMES, *map(bare, [choices.label or "", *choices.drop, *choices.categorical])}
-        is_header = len(words) == table.codes.shape[1] and any(bare(w) in sought and w[0].isalpha() for w in words)
-        return words if is_header and choices.header is None else None, table
+        return _commented_header(table, choices) if choices.header is None else None, table
     if len(table.codes) < 2:
         raise InputError("there is a header but no data.")
     names, body = table.words(table.codes[0]), table[1:, :]
@@ -67,6 +64,17 @@ def split_header(table: Table, choices: Choices) -> tuple[list[str] | None, Tabl
     names[0] = re.sub(r"^#\s+", "", names[0])
     # An unnamed first column is the row names that pandas and R write.
     return (names[1:], body[:, 1:]) if names[0] in ("", "Unnamed: 0") else (names, body)
+
+
+def _commented_header(table: Table, choices: Choices) -> list[str] | None:
+    """numpy.savetxt writes the header as a comment. It has a name that we look for, and is no sentence."""
+    sought = {*LABEL_NAMES, *map(bare, [choices.label or "", *choices.drop, *choices.categorical])}
+    for title in reversed(table.titles):
+        words = re.findall(r"[^\s,;#]+", title)
+        named = {bare(word) for word in words if word[0].isalpha()}
+        if len(words) == table.codes.shape[1] and named & sought and not named & _PROSE:
+            return words
+    return None
 
 
 def _has_header(table: Table) -> bool:
@@ -86,6 +94,7 @@ def _has_header(table: Table) -> bool:
         # Names may be numbers. They then rise, and a word among them is foreign to its column.
         closed = np.array([4 * len(set(column)) <= len(column) for column in others.T])
         foreign = text & ~recurs & (numeric | closed)
+        foreign[-1] |= closed[-1] and not recurs[-1] and len(numbers) == len(first) > 2
         counts = np.array_equal(numbers, np.arange(len(numbers)))
         named = any(bare(word) in LABEL_NAMES[:-1] for word in table.words(first[text & ~recurs]))
         rising = len(numbers) > 1 and bool((np.diff(numbers) > 0).all())
@@ -140,8 +149,8 @@ def _is_declared_categorical(body: Table, column: int, name: str) -> bool:
     """A nominal column is, and so are a few whole numbers stored as text. One of 0 and 1 is its own encoding."""
     kind, codes = body.kinds[column], body.codes[:, column]
     if kind not in ("", "text", "nominal"):
-        raise InputError(f"column '{name}' is nested, of type {kind}. Give drop={name}.")
-    if not kind or set(words := body.words(np.unique(codes[~body.missing[codes]]))) <= {"0", "1"}:
+        raise InputError(f"column '{name}' is nested or binary, of type {kind}. Give drop={name}.")
+    if not kind or set(words := spellings(body, codes[~body.missing[codes]])[0]) <= {"0", "1"}:
         return False
     return bool(kind == "nominal" or (all(map(str.isdecimal, words)) and len(words) <= min(MAX_LEVELS, len(codes) / 2)))
 
@@ -154,12 +163,10 @@ def _levels(body: Table, column: int, name: str, forced: bool) -> list[str] | No
     if not forced:
         words, numbers = body.words(np.unique(codes[text])), np.unique(body.values[codes[present & ~text]])
         mend = f"Mend it, or give drop={name} or categorical={name}"
-        measured = (
-            len(numbers) > 3 * len(words)
-            or (numbers > np.floor(numbers)).any()
-            or all(map(_PLACEHOLDER.fullmatch, words))
-        )
-        if text.sum() <= present.sum() / 2 or (len(numbers) >= max(len(words), 2) and measured):
+        # Numbers and a mark for "missing" or "too low" are no categories, even if the mark prevails.
+        varied = len(numbers) > 3 * len(words) or (len(numbers) > len(words) and (numbers > np.floor(numbers)).any())
+        marked = len(words) == 1 and len(numbers) and _PLACEHOLDER.fullmatch(words[0])
+        if text.sum() <= present.sum() / 2 or varied or marked:
             hint = " If that line holds the names, give header=true." if text[0] and not text[1:].any() else ""
             complaint = f" in the numeric column '{name}'. {mend}, or numeric={name} if text means missing.{hint}"
             body[:, [column]].refuse(np.isnan(body.values) & ~body.missing, complaint)

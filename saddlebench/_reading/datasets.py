@@ -1,7 +1,7 @@
 """Labelled rows for binary classification, from any file that we read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from .sources import Options, Source, open_source
 from .tables import Table
 
 SHOWN_ROWS = 3
+# The label, row names, and the margin of a sheet.
+SPARE_COLUMNS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +84,7 @@ def read_dataset(
     choices = Choices(label=label, drop=drop, categorical=categorical, numeric=numeric, header=header)
     for each in paths:
         with files.naming(each):
-            source = open_source(each, Options(**options))
+            source = replace(open_source(each, Options(**options)), spare_columns=len(drop) + SPARE_COLUMNS)
             if not found:
                 source.require_options()
             found.append((source.format, _content(source, label)))
@@ -146,7 +148,7 @@ def _content(source: Source, label: str | None) -> Table | tuple[Any, Array]:
     if matrix.dtype.names and matrix.ndim == 1:
         return array_table(matrix, source.format)
     if len(arrays) == 1 and matrix.ndim == 2 and matrix.size:
-        files.require_features(matrix.shape[1] // 2)
+        source.require_width(matrix.shape[1])
         return array_table(finite(matrix, "the matrix", gaps=True), source.format)
     fitting = [name for name, array in arrays.items() if array is not matrix and _has_labels(array, matrix)]
     label = label or named.get("y") or (fitting[0] if len(fitting) == 1 else None)
@@ -155,7 +157,8 @@ def _content(source: Source, label: str | None) -> Table | tuple[Any, Array]:
             f"a matrix X and a vector y with a label for each row are needed. Found: {listing(arrays)}. "
             "Name others with sheet=MATRIX and label=VECTOR."
         )
-    return matrix, (vector if vector.dtype.kind in "SUb" else finite(vector, label, gaps=True)).ravel()
+    numbers = None if vector.dtype.kind in "SU" else finite(vector, label, gaps=True)
+    return matrix, np.ravel(vector if numbers is None or isinstance(vector, np.ndarray) else numbers)
 
 
 def _has_labels(vector: Any, matrix: Any) -> bool:
@@ -233,6 +236,13 @@ def _explain(rows: _Rows, layout: columns.Layout, body: Table, features: Array) 
             shown = [levels[row.argmax()][:20] if row.any() else "missing" for row in own]
             rows.preview.append([name, f"{len(levels)} categories", *shown])
             rows.warnings += labels.twins(levels, f"column '{name}'")
+            if body.kinds[column] == "nominal" and len(levels) < len(set(body.words(_present_texts(body, column)))):
+                rows.warnings.append(f"Column '{name}' declares values that are spelled nearly alike; they are merged.")
             if body.kinds[column] == "text" and all(map(str.isdecimal, levels)):
                 rows.warnings.append(f"Column '{name}' is stored as text, so it has categories unless numeric={name}.")
             start += len(levels)
+
+
+def _present_texts(body: Table, column: int) -> Array:
+    codes = np.unique(body.codes[:, column])
+    return np.asarray(codes[(codes < len(body.texts)) & ~body.missing[codes]])

@@ -33,7 +33,7 @@ def _delimited(source: Source) -> Table:
 def _from_rows(found: Iterator[rows.Row], source: Source, how: str, numbers: dict[int, Array] | None) -> Table:
     import pyarrow
 
-    (body, title), pieces, lines = rows.rectangular(found, source.options.skip), [], []
+    (body, titles), pieces, lines = rows.rectangular(found, source.options.skip), [], []
     while batch := list(islice(body, 2000)):
         lines += [line for line, _ in batch]
         files.require_cells(len(lines), len(batch[0][1]))
@@ -42,7 +42,7 @@ def _from_rows(found: Iterator[rows.Row], source: Source, how: str, numbers: dic
     codes = encoded.indices.to_numpy(zero_copy_only=False, writable=bool(numbers)).reshape(len(lines), -1)
     stored = np.array([numbers[line][: codes.shape[1]] for line in lines]) if numbers else None
     about = f"{source.format} ({how}, from line {lines[0]})"
-    table = make_table(codes, encoded.dictionary, np.array(lines), stored, format=about, title=" ".join(title))
+    table = make_table(codes, encoded.dictionary, np.array(lines), stored, format=about, titles=titles)
     return table[:, ~table.matching("")[table.codes].all(axis=0)]
 
 
@@ -58,15 +58,19 @@ def _workbook(source: Source) -> Table:
 
     sheets = book(stored=True)
     name = _sheet_name(sheets, source.options.sheet)
-    found, width, blank = {}, 0, set()
+    found, width, has_blanks, empty_texts = {}, 0, False, set()
     for line, cells in enumerate(sheets[name].rows, 1):
-        # A cell that is written out, as a number without a value, is either only styled or a formula never computed.
-        blank |= {(line, c.column) for c in cells if c.value is None and c.data_type == "n" and hasattr(c, "column")}
+        # A cell that is written out without a value is only styled, or a formula: an empty text, or never computed.
+        blanks = [cell for cell in cells if cell.value is None and hasattr(cell, "column")]
+        has_blanks |= any(cell.data_type == "n" for cell in blanks)
+        empty_texts |= {(line, cell.column) for cell in blanks if cell.data_type != "n"}
         if filled := [i for i, cell in enumerate(cells, 1) if _is_filled(cell.value)]:
             found[line], width = [cell.value for cell in cells[: filled[-1]]], max(width, filled[-1])
             files.require_cells(len(found), width)
-    for cell in chain.from_iterable(book(stored=False)[name].rows if blank else ()):
-        if cell.data_type == "f" and (cell.row, cell.column) in blank:
+            source.require_width(width)
+    for cell in chain.from_iterable(book(stored=False)[name].rows if has_blanks else ()):
+        is_formula = cell.data_type == "f" and (cell.row, cell.column) not in empty_texts
+        if is_formula and found.get(cell.row, [])[cell.column - 1 : cell.column] in ([], [None]):
             raise InputError(f"the formula in {cell.coordinate} has no stored value. Save the file in a spreadsheet.")
     numbers = {line: np.full(width, np.nan) for line in found}
     for line, values in found.items():
@@ -100,39 +104,55 @@ def _parquet(source: Source) -> Table:
 
     file = pyarrow.parquet.ParquetFile(io.BytesIO(source.content))
     schema, about = file.schema_arrow, file.metadata
+    source.require_width(len(schema))
     files.require_cells(about.num_rows, len(schema))
     files.require_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
     flat = [field.name for field in schema if not types.is_nested(getattr(field.type, "storage_type", field.type))]
     # As a dictionary, a long text that is repeated takes its room once.
     stored = pyarrow.parquet.ParquetFile(io.BytesIO(source.content), read_dictionary=flat).read(flat)
-    index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in flat]
+    pandas = schema.pandas_metadata or {}
+    index = [name for name in pandas.get("index_columns", []) if name in flat]
+    nominal = {each["name"] for each in pandas.get("columns", []) if each["pandas_type"] == "categorical"}
+    nominal |= {field.name for field in schema if types.is_dictionary(field.type)}
     columns = []
     # Row names come first and unnamed, as in a CSV file.
     for field in [*map(schema.field, index[:1]), *(field for field in schema if field.name not in index)]:
-        if field.name not in flat:
+        if field.name not in flat or not _is_castable(stored[field.name]):
             column, kind = pyarrow.nulls(about.num_rows), str(field.type)
         else:
             column = stored[field.name].combine_chunks()
-            kind = "nominal" if types.is_dictionary(field.type) else "text" if types.is_dictionary(column.type) else ""
+            kind = "nominal" if field.name in nominal else "text" if types.is_dictionary(column.type) else ""
         columns.append(("" if field.name in index else field.name, kind, column))
     return _from_columns(columns, "Parquet")
+
+
+def _is_castable(column: Any) -> bool:
+    """False for bytes that are no text."""
+    try:
+        [chunk.dictionary.cast("large_string") for chunk in column.chunks if hasattr(chunk, "dictionary")]
+    except ValueError:
+        return False
+    return True
 
 
 def _arff(source: Source) -> Table:
     import arff
     import pyarrow
 
-    # liac-arff lacks dates, tabs after a keyword and comments after a type. Unlike Weka, it truncates integers.
+    # liac-arff takes fewer spaces and comments than Weka does, lacks dates, and truncates what is called integer.
     end = found.end() if (found := re.search(r"(?im)^[ \t]*@data\b.*\n?", source.text)) else 0
     head = re.sub(r"(?im)^[ \t]*(@\w+)[ \t]+", r"\1 ", source.text[:end])
+    head = re.sub(r"(?im)^@relation .*", "@relation r", re.sub(r"(?m)^(@\w+ \w+)\{", r"\1 {", head))
     attribute = r"""(?im)^(@attribute (?:'[^'\n]*'|"[^"\n]*"|[^\s{]+)[ \t]+)"""
     head = re.sub(attribute + r"(integer|real|numeric)\b.*", r"\1numeric", head)
     head = re.sub(attribute + r"(\{.*\})[ \t]*%.*", r"\1\2", head)
+    head = re.sub(r"""(['"])[ \t]+([,}])""", r"\1\2", head)
     head = re.sub(attribute + r"date\b.*", r"\1string", head)
     found_lines, counter = chain(*(re.finditer(r".*\n|.+", part) for part in (head, source.text[end:]))), count()
     try:
         loaded = arff.load((line[0] for line, _ in zip(found_lines, counter, strict=False)), return_type=arff.DENSE_GEN)
         names, kinds = zip(*loaded["attributes"], strict=True)
+        source.require_width(len(names))
         files.require_cells(sum(1 for _ in re.finditer(r"(?m)^[ \t]*[^%@\s]", source.text)), len(names))
         kinds_in_arrow = [pyarrow.float64() if kind == "NUMERIC" else pyarrow.string() for kind in kinds]
         pieces: list[list[Any]] = [[pyarrow.array([], kind)] for kind in kinds_in_arrow]

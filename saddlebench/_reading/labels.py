@@ -33,7 +33,8 @@ def twins(words: Iterable[str], where: str) -> list[str]:
 def as_text(labels: Array) -> Array:
     """One spelling for each class, and an empty one for a missing label."""
     distinct, inverse = np.unique(labels, return_inverse=True)
-    return np.array([_spell(str(label)) for label in distinct.astype(str)], str)[inverse]
+    words = np.char.decode(distinct, "utf-8", "replace") if distinct.dtype.kind == "S" else distinct.astype(str)
+    return np.array([_spell(str(word)) for word in words], str)[inverse]
 
 
 def _spell(label: str) -> str:

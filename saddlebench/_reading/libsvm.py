@@ -11,7 +11,8 @@ from .._base.errors import InputError
 from . import files
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_LINE = re.compile(rf"\s*({_NUMBER}(,-?\d+)*|[A-Za-z]+)(\s+(qid|\d+):[^\s,;]+)+\s*")
+_ENTRY = r"\s+(qid|\d+):[^\s,;]+"
+_LINE = re.compile(rf"\s*({_NUMBER}((, ?-?\d+)*|( \d+)+{_ENTRY})|[A-Za-z]+)({_ENTRY})+\s*")
 _PAIR = re.compile(rf"(\d+):({_NUMBER}|(?i:nan))")
 
 
@@ -40,8 +41,8 @@ def read_libsvm(text: str) -> tuple[Any, Array]:
 
 
 def _fault(words: list[str]) -> str | None:
-    if words and re.fullmatch(r"-?\d+(,-?\d+)+", words[0]):
-        return f"has several labels, '{words[0]}'. Multi-label data is not read; keep one label a row"
+    if several := re.match(r"-?\d+((, ?| )-?\d+)+(?= |$)", " ".join(words)):
+        return f"has several labels, '{several[0][:80]}'. Keep one a row, or for a table give separator=space"
     if words and not re.fullmatch(_NUMBER, words[0]):
         return f"starts with '{words[0]}' where LIBSVM has a numeric label"
     previous = -1

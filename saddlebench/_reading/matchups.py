@@ -100,14 +100,14 @@ def _are_matchups(
     # Numbers that name strategies come again and again, in nearly every combination.
     count, grid = len(row), len(rows) * len(columns)
     repeats = np.unique(row * len(columns) + column, return_counts=True)[1]
-    if count < 4 or min(len(rows), len(columns)) < 2 or len(rows) == count or (ids < 0).any():
+    if count < 4 or min(len(rows), len(columns)) < 2 or len(rows) == count:
         return False
     told = any(map(_RESULT.search, names[2:])) and not any(map(_RESULT.search, names[:2]))
     even = len(repeats) == grid and not np.ptp(repeats)
     fractional = [(own > np.floor(own)).any() for own in (ids, body.values[body.codes[:, 2]])] == [False, True]
-    covered = count >= 6 and grid > 4 and len(repeats) >= grid * (0.5 if fractional else 0.66)
+    covered = count >= 6 and grid > 4 and not (ids < 0).any() and len(repeats) >= grid * (0.5 if fractional else 0.66)
     if body.codes.shape[1] > 3:
-        return bool(told and (even or covered))
+        return bool((told and (even or covered)) or (even and min(len(rows), len(columns)) > 2))
     if told or (count >= 6 and ((even and count == grid) or (fractional and covered))):
         return True
     if even or (covered and count >= 9):

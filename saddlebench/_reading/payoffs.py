@@ -19,8 +19,8 @@ from .sources import Options, Source, open_source, require_choice
 from .tables import Table
 
 _NAMED = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
-_PAIR = r"[(\[]?\s*([-+]?\d+(?:\.\d+)?)\s*[,;]\s*([-+]?\d+(?:\.\d+)?)\s*[)\]]?"
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "overall"}
+_PAIR = r"[(\[]?\s*([-+]?\d+(?:\.\d+)?)\s*[,;/]\s*([-+]?\d+(?:\.\d+)?)\s*[)\]]?"
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "overall", "all"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,11 +207,10 @@ def _pairs(body: Table) -> Array:
 
 
 def _are_pairs(body: Table) -> bool:
-    """For cells that all look like 80,20, which may be a number with a decimal comma."""
+    """For cells that all look like 80,20 or 80/20, which may be single numbers too."""
     if np.isnan(body.values[body.codes]).any():
         return True
-    pairs = _pairs(body)
-    if not body.decimal and np.ptp(pairs[:, 0]) and (body.separator == "," or not np.ptp(pairs.sum(axis=1))):
-        mend = ", which may be two players' payoffs (give form=pairs) or a decimal (decimal=comma)."
-        body.refuse(~body.missing, mend)
+    pairs, quoted = _pairs(body), body.separator == "," and body.matching(".*,.*")[body.codes].all()
+    if not body.decimal and np.ptp(pairs[:, 0]) and (quoted or not np.ptp(pairs.sum(axis=1))):
+        body.refuse(~body.missing, ", which may be two players' payoffs (give form=pairs) or one number (form=matrix).")
     return False

@@ -56,19 +56,19 @@ def _plausibility(text: str, separator: str) -> float:
     return max(widths.values()) / len(rows) + 2 * sum(map(_is_numeric, filled)) / len(filled)
 
 
-def rectangular(rows: Iterator[Row], skip: int | None) -> tuple[Iterator[Row], list[str]]:
-    """The table proper, whose rows have one length, and the cells of the last title or comment above it."""
-    head, title = list(islice((row for row in rows if row[0] > (skip or 0)), LOOK_AHEAD)), []
+def rectangular(rows: Iterator[Row], skip: int | None) -> tuple[Iterator[Row], tuple[str, ...]]:
+    """The table proper, whose rows have one length, and the titles and comments above it."""
+    head, titles = list(islice((row for row in rows if row[0] > (skip or 0)), LOOK_AHEAD)), []
     if not head:
         raise InputError("the file has no rows.")
     width = _width(head)
     while skip is None and len(head) > 1 and _is_title(head[0][1], width):
-        title = head.pop(0)[1]
+        titles.append(" ".join(head.pop(0)[1]))
     line, first = head[0]
     if len(first) == width - 1 and not any(map(_is_numeric, first)):
         # R leaves out the corner above row names.
         head[0] = line, ["", *first]
-    return _of_width(chain(head, rows), width), title
+    return _of_width(chain(head, rows), width), tuple(titles)
 
 
 def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
@@ -92,7 +92,7 @@ def _width(rows: list[Row]) -> int:
 
 def _is_title(cells: list[str], width: int) -> bool:
     first = next(cell for cell in cells if cell.strip())
-    if _is_numeric(first):
+    if _is_numeric(first) or (not cells[0].strip() and _filled(cells) > 1 and len(cells) < width):
         return False
     if first.startswith("#") and len(cells) != width:
         return True

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import re
 import zipfile
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ _BINARY = {
 }
 _TEXT = {
     "NFG": r"\s*NFG\s",
-    "ARFF": r"\s*+(%[^\n]*+\s*+)*+@(relation|attribute)\s",
+    "ARFF": r"([^\n]*+\n){0,5}?\s*+(%[^\n]*+\s*+)*+@(relation|attribute)\s",
     "a Gambit .efg game in extensive form, which Gambit can export as .nfg": r"\s*EFG\s+\d",
     "a Matrix Market file": r"%%MatrixMarket",
     "an Octave text file, which save -v7 avoids": r"# Created by Octave",
@@ -86,10 +87,16 @@ class Source:
     content: bytes = b""
     text: str = ""
     encoding: str = ""
+    spare_columns: float = math.inf
+    """How many of a table's columns may be no features, so that one too wide is refused before it is unpacked."""
 
     @property
     def holds_arrays(self) -> bool:
         return self.format in ("NumPy", "MATLAB")
+
+    def require_width(self, columns: int) -> None:
+        if columns - self.spare_columns > files.MAX_FEATURES:
+            raise InputError(f"{columns:,} columns are over the limit of {files.MAX_FEATURES:,} features.")
 
     def require_options(self) -> None:
         for name, value in vars(self.options).items():

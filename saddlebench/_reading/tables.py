@@ -33,7 +33,7 @@ class Table:
     """Each column's type, where the format declares one: text, nominal, or one that cannot be used."""
     format: str = ""
     named: bool = False
-    title: str = ""
+    titles: tuple[str, ...] = ()
     separator: str = ","
     decimal: str | None = None
 
@@ -70,7 +70,9 @@ class Table:
                 european = mark or (self.separator == ";" and self.matching(r"[-+]?\d{3}")[shown.codes].any())
                 doubtful = self.matching(r".*\..*" if mark else ".*" if european else ".*,.*")
                 shown.refuse(either & doubtful, ", which may be a decimal or thousands" + advice)
-        values = np.concatenate([comma if mark == "comma" else point, self.values[len(point) :]])
+        chosen, values = comma if mark == "comma" else point, self.values
+        if not np.array_equal(chosen, values[: len(chosen)], equal_nan=True):
+            values = np.concatenate([chosen, values[len(chosen) :]])
         return replace(self, values=values, decimal=mark)
 
     def with_percents(self) -> Table:
@@ -95,7 +97,8 @@ class Table:
         if (found := wrong[self.codes]).any():
             row, column = np.unravel_index(found.argmax(), found.shape)
             (word,) = self.words(self.codes[row, column][None])
-            raise InputError(f"line {self.lines[row]} has {repr(word[:80]) if word else 'an empty cell'}{complaint}")
+            place = f"{'row' if self.named else 'line'} {self.lines[row]}"
+            raise InputError(f"{place} has {repr(word[:80]) if word else 'an empty cell'}{complaint}")
 
     def _padded(self, marks: Array) -> Array:
         return np.pad(marks, (0, len(self.values) - len(marks)))
