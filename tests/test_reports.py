@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from saddlebench._reporting import numbers
+from saddlebench._reporting.document import Number, Table
+from saddlebench._reporting.latex import latex
 from support import ROOT, plugin_file, write
 
 NAMES = ["<b>a_b & 50%</b>", "[red]x", "=1+1", "_$a|b$ \\x #*Ж*"]
@@ -107,3 +109,11 @@ def test_a_printed_risk_reads_back_to_three_digits(value, down, up):
 def test_the_docs_example_gives_a_figure_to_adjust(inline):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/reports.md").read_text(encoding="utf-8"), re.DOTALL)[1], {})
     assert b"/MediaBox [ 0 0 234 " in Path("risk.pdf").read_bytes()
+
+
+def test_a_long_table_is_set_in_parts_that_fit_a_page():
+    rows = [[f"row {i} " + "word " * 40, Number(i)] for i in range(60)]
+    source = latex([Table(["name", "value"], rows, groups={0: "All"})], {})
+    parts = source.split(r"\begin{tabular}")[1:]
+    assert sum(part.count("row ") for part in parts) == 60 and max(part.count("row ") for part in parts) <= 15
+    assert all("All" in part and "value" in part for part in parts)

@@ -21,8 +21,8 @@ KEY = (
     "limit is the least n × strong risk that a regular method reaches as n grows. Methods are compared on the same "
     "draws, and a tie is a ratio that cannot be told from 1. Time is that of one repetition run alone."
 )
-# A brief report has a sentence for each of this many problems; a matrix has this many columns.
-FEW_PROBLEMS, MOST_COLUMNS = 6, 6
+# A brief report has a sentence for each of this many problems; a matrix with more methods is turned on its side.
+FEW_PROBLEMS, FEW_METHODS = 6, 6
 
 
 def brief_blocks(view: View, terse: bool) -> Iterator[Block]:
@@ -163,8 +163,9 @@ def _metric(view: View, row: Record, name: str) -> Cells:
     cells = {"method": method_cell(view, row), "mean": numbers.metric(row.get(name), row.get(f"{name}_ci"))}
     gap = view.about("metric_differences", row, metric=name)
     if gap and gap["best"] != row["method"]:
-        cells |= {"difference": numbers.difference(gap["difference"], gap["difference_ci"])}
-        cells |= {"from": view.method_names[gap["best"]]}
+        cells["difference"] = numbers.difference(gap["difference"], gap["difference_ci"])
+    elif gap:
+        cells["difference"] = Number("reference")
     return cells
 
 
@@ -189,14 +190,12 @@ def matrix(view: View, cells: Mapping[tuple[str, str], str], caption: str) -> It
         marked[view.problem_names[problem], view.method_names[method]] = cell
     down, across = (list(dict.fromkeys(pair[side] for pair in marked)) for side in (0, 1))
     corner = "problem"
-    if len(across) > max(len(down), MOST_COLUMNS):
+    if len(across) > max(len(down), FEW_METHODS):
         corner, down, across, marked = "method", across, down, {pair[::-1]: cell for pair, cell in marked.items()}
     named = any(isinstance(cell, Best) for cell in marked.values())
     caption += ". The best on each problem, and its ties, are marked" * named
-    for start in range(0, len(across), MOST_COLUMNS):
-        some = across[start : start + MOST_COLUMNS]
-        rows = [[name, *(marked.get((name, other), "not run") for other in some)] for name in down]
-        yield Table([corner, *some], rows, caption)
+    rows = [[name, *(marked.get((name, other), "not run") for other in across)] for name in down]
+    yield from [Table([corner, *across], rows, caption)] if rows else []
 
 
 def risk_matrix(view: View) -> Iterator[Block]:

@@ -7,13 +7,14 @@ from .layout import pages, wrap
 
 PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
-\usepackage{lmodern,amssymb,array,booktabs,graphicx,longtable}
+\usepackage{lmodern,amssymb,array,booktabs,graphicx}
 \usepackage[margin=2cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
 \raggedright
 \begin{document}"""
-LONG_TABLE = 40
+# The lines of a table that fit on a page.
+LONG_TABLE = 45
 # The characters of a table that fit on a line, and the width of one in em.
 LINE, CHARACTER = 92, 0.5
 
@@ -47,7 +48,7 @@ def _escape(text: str) -> str:
         for c in printable(text)
     )
     # Two hyphens would become a dash, and a spec has no space at which to break a line.
-    return re.sub(r"-(?=-)", "-{}", re.sub(r",(?=[a-zA-Z])", r",\\allowbreak{}", "".join(characters)))
+    return re.sub(r"-(?=-)", "-{}", re.sub(r"[,\[/](?=[a-zA-Z])", r"\g<0>\\allowbreak{}", "".join(characters)))
 
 
 def _table(table: Table, widths: dict[int, int]) -> str:
@@ -70,18 +71,26 @@ def _table(table: Table, widths: dict[int, int]) -> str:
         # A bracket or a star at the start of a row would be taken for an argument of the line break before it.
         return "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\"
 
-    rows = []
+    # A long table is set in parts that each fit a page, since a longtable cannot be pasted into two columns.
+    parts: list[list[str]] = []
+    title, height = None, 0
     for number, row in enumerate(table.rows):
-        if title := table.groups.get(number):
+        title, starts = table.groups.get(number, title), number in table.groups
+        if not parts or height >= (LONG_TABLE - 10 if starts else LONG_TABLE):
+            parts, height = [*parts, []], 0
+        height += 2 * starts + max(len(wrap(row[column], widths[column])) for column in widths)
+        if title and (starts or not parts[-1]):
             across = "l" if len(title) < LINE else r"p{0.9\linewidth}"
-            rows += [r"\addlinespace"] * bool(number)
-            rows.append(rf"\multicolumn{{{len(widths)}}}{{@{{}}{across}}}{{\emph{{{_escape(title)}}}}} \\")
-        rows.append(line([_escape(row[column]) for column in widths]))
+            parts[-1] += [r"\addlinespace"] * bool(parts[-1])
+            parts[-1].append(rf"\multicolumn{{{len(widths)}}}{{@{{}}{across}}}{{\emph{{{_escape(title)}}}}} \\")
+        parts[-1].append(line([_escape(row[column]) for column in widths]))
     caption = [rf"\emph{{{_escape(table.caption)}}}\par\nopagebreak"] if table.caption else []
-    kind = "longtable" if len(rows) > LONG_TABLE else "tabular"
-    begin = rf"\begin{{{kind}}}{'[l]' * (kind == 'longtable')}{{{''.join(map(alignment, widths))}}}"
-    head = [r"\toprule", line(list(map(heading, widths))), r"\midrule", *[r"\endhead"] * (kind == "longtable")]
-    return "\n".join([*caption, r"{\small", begin, *head, *rows, r"\bottomrule", rf"\end{{{kind}}}}}"])
+    begin = rf"{{\small\begin{{tabular}}{{{''.join(map(alignment, widths))}}}"
+    head, foot = (
+        [begin, r"\toprule", line(list(map(heading, widths))), r"\midrule"],
+        [r"\bottomrule", r"\end{tabular}}"],
+    )
+    return "\n\n".join("\n".join([*caption, *head, *rows, *foot]) for rows in parts)
 
 
 def latex(blocks: list[Block], figures: dict[int, str]) -> str:

@@ -24,7 +24,7 @@ def wrap(text: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def _pieces(word: str, width: int, breaks: Sequence[str] = (r"(?<= )", r"(?<=[,\[])", r"(?<=[=/-])")) -> list[str]:
+def _pieces(word: str, width: int, breaks: Sequence[str] = (r"(?<= )", r"(?<=[,\[])(?!…)", r"(?<=[=/-])")) -> list[str]:
     if cell_len(word.rstrip()) <= width:
         return [word]
     if not breaks:
@@ -35,12 +35,12 @@ def _pieces(word: str, width: int, breaks: Sequence[str] = (r"(?<= )", r"(?<=[,\
 def pages(table: Table, width: int) -> list[dict[int, int]]:
     """The width of each column. Those that cannot fit go into a further table, after the first column again.
 
-    Headings wrap first, then text between its words. A number is never cut.
+    Headings wrap first, then text, between words or the parameters of a spec. A number is never cut.
     """
     columns = [[row[column] for row in table.rows] for column in range(len(table.header))]
 
     def longest_word(text: str) -> int:
-        return min(max(map(cell_len, text.split()), default=1), width // 3)
+        return min(max(map(cell_len, re.split(r"\s+|(?<=[,\[])(?!…)", text)), default=1), width // 3)
 
     def need(cell: str) -> int:
         whole = cell_len(cell)

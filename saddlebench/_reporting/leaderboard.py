@@ -76,7 +76,7 @@ def _standing(view: View, row: Record) -> dict[str, str]:
 
 
 def blocks(view: View) -> Iterator[Block]:
-    yield Heading("Ranks", 3)
+    yield Heading("Overall", 3)
     yield from brief_blocks(view)
     yield from plots.by_measure(partial(plots.profile, view))
     yield from figure(plots.risk_against_time(view))

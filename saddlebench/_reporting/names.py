@@ -65,7 +65,7 @@ def _without_folders(specs: Mapping[str, Spec]) -> dict[str, Spec]:
 
 
 def _shortened(specs: Mapping[str, Spec]) -> dict[str, str]:
-    """Parameters go, the last first, while the name is too long. Those that tell it from a sibling's stay."""
+    """A name that is too long keeps the parameters that tell it from a sibling's, or else its first."""
     holders = defaultdict[tuple[str, str], set[str]](set)
     for label, spec in specs.items():
         for key, value in spec.parameters.items():
@@ -85,9 +85,9 @@ def _shortened(specs: Mapping[str, Spec]) -> dict[str, str]:
     sharing, names = Counter(map(str, untuned.values())), {}
     for label, spec in specs.items():
         whole = spec = untuned[label] if sharing[str(untuned[label])] == 1 else spec
-        for key in list(whole.parameters)[:0:-1] + list(whole.parameters)[:1]:
+        for key in reversed(whole.parameters):
             shorter = without(spec, key)
-            if len(str(spec)) > LONGEST and shorter.parameters and matches(shorter) == matches(spec):
+            if len(str(whole)) > LONGEST and shorter.parameters and matches(shorter) == matches(spec):
                 spec = shorter
         names[label] = str(spec) if spec == whole else f"{str(spec)[:-1]},…]"
     return names

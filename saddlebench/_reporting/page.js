@@ -112,7 +112,7 @@ function drawing(chart, width) {
   });
   const entries = [...named].map((name) => lines(name, width - 70));
   const widest = 56 + CHARACTER * Math.max(0, ...entries.flat().map((line) => line.length));
-  const legend = 14 + 20 * Math.ceil(entries.flat().length / Math.max(1, Math.floor((width - left - right) / widest)));
+  const legend = 14 + 20 * Math.ceil(entries.flat().length / Math.max(1, Math.floor((width - 10) / widest)));
   Object.assign(layout, {
     width, height: rows * pitch + legend, margin: { l: left, r: right, t: above, b: below + legend, autoexpand: false },
     font: { family: "system-ui, sans-serif", size: 12, color: "#1b1b1b" }, hovermode: "closest", dragmode: false, showlegend: true,

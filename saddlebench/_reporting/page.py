@@ -1,18 +1,22 @@
 """Blocks as one HTML page that needs nothing else."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from .charts import Axis, Chart, whiskers
-from .document import Best, Block, Figure, Heading, Number, WithRate, printable
+from .document import Best, Block, Figure, Heading, Number, Table, WithRate, printable
+from .layout import pages
 
 # A page with fewer headings needs no contents.
 CONTENTS_FROM = 5
+A4_CHARACTERS = 92
+_BREAKS = re.compile(r"(?<=[,\[/])(?=[a-zA-Z])|(?<=\w{30})(?=\w)")
 
 
 def page(blocks: list[Block]) -> str:
     import jinja2
-    from markupsafe import Markup, escape
+    from markupsafe import Markup
     from plotly.offline import get_plotlyjs
 
     def inline(text: str) -> Markup:
@@ -26,8 +30,9 @@ def page(blocks: list[Block]) -> str:
             )
             return Markup('<strong title="{}">{}</strong>').format(text.word, own) if isinstance(text, Best) else own
         # A spec has no space at which to break a line.
-        return Markup(re.sub(r",(?=[a-zA-Z])", ",<wbr>", escape(printable(text))))
+        return Markup("<wbr>").join(_BREAKS.split(printable(text)))
 
+    blocks = [part for block in blocks for part in (_parts(block) if isinstance(block, Table) else [block])]
     loader = jinja2.PackageLoader(__package__, ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"printable": printable, "inline": inline}
@@ -41,6 +46,14 @@ def page(blocks: list[Block]) -> str:
         figures=[list(map(_chart, block.charts)) for block in blocks if isinstance(block, Figure)],
         plotly=Markup(get_plotlyjs()),
     )
+
+
+def _parts(table: Table) -> list[Table]:
+    """A table that paper cannot hold goes on in another, after its first column again."""
+    return [
+        replace(table, header=[table.header[i] for i in kept], rows=[[row[i] for i in kept] for row in table.rows])
+        for kept in pages(table, A4_CHARACTERS)
+    ]
 
 
 def _axis(axis: Axis) -> dict[str, Any]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # In inches: one column of a two-column paper, and the whole text.
 WIDTHS = {"column": 3.25, "page": 6.5}
+TALLEST = 8.6
 # The sizes of type in points, how many characters of each fit an inch, and the inches of a legend's sample line.
 POINTS, SMALL, CHARACTERS, SMALL_CHARACTERS, HANDLE = 8, 7, 16, 18, 0.42
 _MARKERS = {"circle": "o", "square": "s", "triangle-up": "^", "diamond": "D", "triangle-down": "v", "star": "*"}
@@ -61,7 +62,7 @@ def draw(chart: Chart, width: float) -> Figure:
     names, legend_columns = _legend_layout(chart, width)
     legend = 0.1 + 0.14 * math.ceil(sum(map(len, names.values())) / legend_columns)
     same_y = len({panel.y.label for panel in chart.panels}) == 1
-    tall = min(max(0.62 * each, 1.75), 2.9) if rows < 5 else 1.3
+    tall = max(min(max(0.62 * each, 1.75), 2.9, (TALLEST - legend) / rows), 1.1)
     with _settings():
         figure = Figure((width, rows * tall + legend), layout="constrained")
         handles: dict[str, Any] = {}
@@ -87,10 +88,12 @@ def draw(chart: Chart, width: float) -> Figure:
 
 
 def _legend_layout(chart: Chart, width: float) -> tuple[dict[str, list[str]], int]:
-    """The lines of each name, and the number of columns: at least two, unless there are few names."""
+    """The lines of each name, and the number of columns: at least two, unless names would then take three lines."""
     names = dict.fromkeys(series.name for panel in chart.panels for series in panel.series)
-    room = width / (2 if len(names) > 3 else 1) - HANDLE
-    lines = {name: wrap(name, max(int(room * SMALL_CHARACTERS), 8)) for name in names}
+    for room in (width / 2 - HANDLE, width - HANDLE):
+        lines = {name: wrap(name, int(room * SMALL_CHARACTERS)) for name in names}
+        if max(map(len, lines.values())) < 3:
+            break
     widest = max(len(line) for own in lines.values() for line in own) / SMALL_CHARACTERS + HANDLE
     return lines, max(1, min(len(names), int(width / widest + 1e-9)))
 
