@@ -23,7 +23,7 @@ from support import built_in, write
         ("run -p matrix-game[payoff=missing.csv]", "there is no file missing.csv"),
         ("run -p auc[data=missing.csv]", "there is no file missing.csv"),
         ("run -p matrix-game[payoff=nan.csv]", "nan.csv: line 2 has 'NaN'"),
-        ("run -p auc[data=nan.csv]", "nan.csv: line 2 has 'NaN'"),
+        ("run -p auc[data=nan.csv]", "No feature varies"),
         ("run -p auc[test=1.5]", "between 0 and 1"),
         ("run -p auc[draw=rows]", "needs test="),
         ("run -p auc[data=iris]", "positive=CLASS"),
