@@ -19,7 +19,7 @@ KEY = (
     f"{STRONG_RISK} They share their value's power of ten. Primal risk counts the minimising player's loss only. Weak "
     "risk lets each opponent answer all repetitions with one point, so it is never above the strong. The statistical "
     "limit is the least n × strong risk that a regular method reaches as n grows. Methods are compared on the same "
-    "draws, and a tie is a ratio that cannot be told from 1. Time is that of one repetition run alone."
+    "draws, and a tie is a ratio that cannot be told from 1. Time and gradients are for one repetition."
 )
 # A brief report has a sentence for each of this many problems; a matrix with more methods is turned on its side.
 FEW_PROBLEMS, FEW_METHODS = 6, 6

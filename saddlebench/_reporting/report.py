@@ -54,7 +54,7 @@ def _answers(view: View, section: list[Block]) -> list[str | None]:
     found: list[str | None] = []
     for block in section:
         if isinstance(block, Heading):
-            subject = block.text
+            subject = ", ".join(filter(None, [experiment["title"], block.text]))
         elif isinstance(block, Paragraph) and block.tone == "finding":
             found.append(f"{subject}: {block.text[0].lower()}{block.text[1:]}")
     return found if len(found) <= comparison.FEW_PROBLEMS else []
