@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __all__ = [
     "Array",
     "Average",
+    "Averaging",
     "Ball",
     "Box",
     "Brief",
@@ -15,14 +16,20 @@ __all__ = [
     "Domain",
     "Format",
     "Geometry",
+    "GradientMethod",
     "InputError",
+    "Loop",
     "Method",
     "Metric",
     "Objective",
+    "Oracle",
+    "Order",
     "Payoff",
     "Problem",
     "Product",
     "Results",
+    "RowGradient",
+    "Schedule",
     "Simplex",
     "SolverError",
     "Task",
@@ -45,16 +52,24 @@ if TYPE_CHECKING:
     from ._contracts.average import Average
     from ._contracts.method import Method
     from ._contracts.metric import Metric
+    from ._contracts.plans import Averaging, Order, Schedule
     from ._contracts.problem import Problem
+    from ._contracts.row_gradient import RowGradient
     from ._contracts.task import Brief, Task
-    from ._geometry.domains import Ball, Box, Domain, Simplex
+    from ._geometry.ball import Ball
+    from ._geometry.box import Box
+    from ._geometry.domain import Domain
     from ._geometry.product import Product
+    from ._geometry.simplex import Simplex
     from ._objectives.constants import Constants
     from ._objectives.objective import Objective
     from ._reading.datasets import Dataset, read_dataset
     from ._reading.payoffs import Payoff, read_payoff
     from ._registry.hooks import hookimpl
     from ._reporting.results import Format, Results
+    from ._stepping.gradient_method import GradientMethod
+    from ._stepping.loop import Loop
+    from ._stepping.oracle import Oracle
 else:
     # Imported on first use, so that `saddlebench --help` does not wait for NumPy.
     _HOMES = {
@@ -66,9 +81,14 @@ else:
         "_contracts.average": "Average",
         "_contracts.method": "Method",
         "_contracts.metric": "Metric",
+        "_contracts.plans": "Averaging Order Schedule",
         "_contracts.problem": "Problem",
+        "_contracts.row_gradient": "RowGradient",
         "_contracts.task": "Brief Task",
-        "_geometry.domains": "Ball Box Domain Simplex",
+        "_geometry.ball": "Ball",
+        "_geometry.box": "Box",
+        "_geometry.domain": "Domain",
+        "_geometry.simplex": "Simplex",
         "_geometry.product": "Product",
         "_objectives.constants": "Constants",
         "_objectives.objective": "Objective",
@@ -76,6 +96,9 @@ else:
         "_reading.payoffs": "Payoff read_payoff",
         "_registry.hooks": "hookimpl",
         "_reporting.results": "Format Results",
+        "_stepping.gradient_method": "GradientMethod",
+        "_stepping.loop": "Loop",
+        "_stepping.oracle": "Oracle",
     }
 
     def __getattr__(name: str) -> Any:

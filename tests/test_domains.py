@@ -80,3 +80,29 @@ def test_a_misshapen_step_is_refused_before_it_reaches_a_kernel():
 def test_an_empty_domain_is_refused(make):
     with pytest.raises(sb.InputError):
         make()
+
+
+@pytest.mark.parametrize(
+    ("domain", "geometry", "norm", "dual_norm", "size"),
+    [
+        (sb.Ball(3, 2.5), None, 26**0.5, 26**0.5, 2.5),
+        (sb.Box([0, -1, 1], [2, 3, 5]), None, 26**0.5, 26**0.5, 3),
+        (sb.Simplex(3), None, 8, 3.5, (2 * np.log(3)) ** 0.5),
+        (sb.Simplex(3), "euclidean", 26**0.5, 26**0.5, (2 / 3) ** 0.5),
+        (sb.Simplex(3, 0.25), "entropy", 8, 3.5, np.log(9 / 8) ** 0.5),
+        (sb.Product(sb.Simplex(2), sb.Ball(1, 2)), None, 50**0.5, 13.25**0.5, (2 * np.log(2) + 4) ** 0.5),
+    ],
+)
+def test_norms_and_sizes_by_hand(domain, geometry, norm, dual_norm, size):
+    vector = np.array([[3.0, -4.0, 1.0]])
+    found = domain.norm(vector, geometry)[0], domain.dual_norm(vector, geometry)[0], domain.size(geometry)
+    assert found == pytest.approx((norm, dual_norm, size))
+
+
+@given(st.integers(2, 9), seeds)
+def test_a_simplexs_dual_norm_is_the_largest_change_along_a_unit_move(dim, seed):
+    simplex, gradient = sb.Simplex(dim), np.random.default_rng(seed).standard_normal(dim)
+    moves = (np.eye(dim)[:, None] - np.eye(dim))[~np.eye(dim, dtype=bool)]
+    assert simplex.dual_norm(gradient) == pytest.approx(max(moves @ gradient / simplex.norm(moves)))
+    level = gradient - gradient.mean()
+    assert simplex.dual_norm(gradient, "euclidean") == pytest.approx(gradient @ level / np.linalg.norm(level))

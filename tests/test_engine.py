@@ -6,9 +6,11 @@ import pytest
 
 import saddlebench as sb
 from saddlebench._contracts.seeds import Purpose, Seeds
-from saddlebench._contracts.task import Task
-from saddlebench._running.jobs import solve
+from saddlebench._contracts.task import Task, account_of
+from saddlebench._running.solving import solve
+from saddlebench_problems.auc import Auc
 from saddlebench_problems.matrix_game import MatrixGame
+from saddlebench_problems.quadratic import Quadratic
 from support import block, built_in, method, plugin_file, problem, timeless
 
 SMALL = ["-p", "quadratic", "-n", "8", "-r", "10", "--format", "json"]
@@ -47,6 +49,85 @@ def test_a_new_gradient_is_not_bypassed_by_an_inherited_shortcut(doubled):
     tasks = [Task(game(), 10, Seeds(0, range(3)), False) for game in (MatrixGame, doubled)]
     plain, twice = (np.hstack(own.gradient(*own.start(), np.array([4, 0, 9]))) for own in tasks)
     np.testing.assert_allclose(twice, 2 * plain)
+
+
+class Tilted(Quadratic):
+    """F + Σx, whose saddle point is not its parent's."""
+
+    def loss(self, x, y, draws):
+        return super().loss(x, y, draws) + x.sum(axis=1)
+
+    def gradient(self, x, y, draws):
+        in_x, in_y = super().gradient(x, y, draws)
+        return in_x + 1, in_y
+
+
+class TiltedGame(MatrixGame):
+    population_size = 4000
+
+    def sample(self, rng, size):
+        return super().sample(rng, size) + np.eye(self.d)[0] * 3
+
+
+class Squared(Auc):
+    def loss(self, x, y, draws):
+        return super().loss(x, y, draws) + np.sum(x**2, axis=1)
+
+    def gradient(self, x, y, draws):
+        in_x, in_y = super().gradient(x, y, draws)
+        return in_x + 2 * x, in_y
+
+
+@pytest.mark.parametrize("subclass", [Tilted(d=1), TiltedGame(d=2), Squared(data="iris", positive="setosa")])
+def test_a_closed_form_written_for_another_loss_or_sampler_is_never_used(subclass):
+    rng = np.random.default_rng(0)
+    draws, (x, y) = subclass.sample(rng, 20_000), (d.project(rng.random((1, d.dim))) for d in (subclass.X, subclass.Y))
+    losses = subclass.loss(x.repeat(20_000, axis=0), y.repeat(20_000, axis=0), draws)
+    assert subclass.population().value(x, y)[0] == pytest.approx(losses.mean(), abs=10 * losses.std() / 20_000**0.5)
+    assert subclass.empirical([draws[:, None]]).value(x, y)[0] == pytest.approx(losses.mean())
+
+
+def test_a_subclass_with_the_same_loss_keeps_the_closed_forms():
+    class Renamed(Quadratic):
+        def facts(self):
+            return {}
+
+    assert type(Renamed().population()) is type(Quadratic().population())
+
+
+def test_a_batch_is_a_mean_and_cannot_be_mistaken_for_an_index():
+    own = task(reps=range(4))
+    x, y = own.start()
+    singles = np.array([np.hstack(own.gradient(x, y, t)) for t in range(10)])
+    np.testing.assert_allclose(np.hstack(own.gradient(x, y, batch=range(2, 6))), singles[2:6].mean(axis=0))
+    np.testing.assert_allclose(own.gradient_y(x, y, batch=np.arange(8).reshape(4, 2))[3], singles[6:8, 3, 5:].mean(0))
+    np.testing.assert_allclose(own.gradient_x(x, y, 7), singles[7, :, :5])
+    assert account_of(own).gradients == 10 + 4 + 1 + 0.5
+    with pytest.raises(ValueError, match=r"task.gradient\(x, y, batch=...\)"):
+        own.gradient(x, y, np.arange(8))
+    with pytest.raises(sb.BudgetError):
+        own.gradient(x, y, batch=range(8, 12))
+
+
+def test_a_method_is_charged_for_each_draw_that_it_reads():
+    class Reading(sb.Method):
+        def solve(self, task):
+            return tuple(-sum(task.draw(t)[:, side] for t in range(task.n)) / task.n for side in (0, 1))
+
+    assert block(problem("quadratic"), Reading(), 12, 2)["gradients"].tolist() == [24, 24]
+
+
+def test_one_repetition_at_a_time_can_be_called_by_keyword():
+    class Keywords(sb.Method):
+        lockstep = False
+
+        def solve(self, task):
+            x, y = task.start()
+            gx, _ = task.gradient(x=x, y=y, index=0)
+            gx = gx + task.gradient_x(x, y=y, batch=[1, 2])
+            return task.X.step(x, gx, 0.1), task.empirical().best_y(x=x)
+
+    assert block(problem("quadratic"), Keywords(), 4, 2)["x"].shape == (2, 5)
 
 
 def test_the_empirical_problem_has_exactly_the_n_draws():
@@ -111,7 +192,7 @@ def test_one_repetition_at_a_time_gives_the_lockstep_numbers():
 @pytest.mark.parametrize("name", ["saa", "sgda"])
 def test_one_pass_memory_does_not_grow_with_n(name):
     game, peaks = problem("matrix-game"), []
-    for n in (10, 500, 5000):
+    for n in (10, 20_000, 60_000):
         tracemalloc.start()
         solve(game, method(name), n, Seeds(0, range(8)))
         peaks.append(tracemalloc.get_traced_memory()[1])

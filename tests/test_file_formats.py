@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
+from saddlebench._geometry.domains import Box
 
 import saddlebench as sb
-from saddlebench._geometry.domains import Box
 from saddlebench._reading import files
 from saddlebench._reading.points import read_points
 from support import write

@@ -7,7 +7,6 @@ import saddlebench as sb
 from saddlebench._contracts.seeds import Seeds
 from saddlebench._contracts.task import Task
 from saddlebench._measuring.survey import survey
-from saddlebench_methods._sampling import indices
 from support import block, built_in, method, problem
 
 BUDGETS = [512, 1448, 4096]
@@ -100,6 +99,57 @@ def test_the_loops_follow_their_recurrences(name):
     np.testing.assert_allclose(np.r_[found["x"][0], found["y"][0]], expected, atol=1e-13)
 
 
+def on_quadratic(name, n):
+    """The field on each of one repetition's draws, and the point that the method returns for them."""
+    instance = problem("quadratic[radius=50,offset=0.05]")
+    task = Task(instance, n, Seeds(0, [0]), one_pass=False)
+
+    def field(z, t):
+        in_x, in_y = instance.gradient(z[None, :5], z[None, 5:], task.draw(t))
+        return np.r_[in_x[0], -in_y[0]]
+
+    found = block(instance, name, n, 1)
+    return field, np.r_[found["x"][0], found["y"][0]]
+
+
+def test_universal_mirror_prox_follows_its_recurrence():
+    field, found = on_quadratic("universal-mirror-prox[step_scale=0.1]", 20)
+    z, ahead = np.zeros(10), []
+    total = np.sum(field(z, 0) ** 2)
+    for t in range(0, 20, 2):
+        # Each ball's largest divergence from its centre is 50²/2, so D = 50.
+        eta = 0.1 * 50 / np.sqrt(total)
+        ahead.append(w := z - eta * field(z, t))
+        z, before = z - eta * field(w, t + 1), z
+        total += (np.sum((w - z) ** 2) + np.sum((w - before) ** 2)) / (5 * eta**2)
+    np.testing.assert_allclose(found, np.mean(ahead, axis=0), atol=1e-12)
+
+
+def test_epoch_gda_follows_its_recurrence():
+    field, found = on_quadratic("epoch-gda", 60)
+    z, draws = np.zeros(10), iter(range(60))
+    for length in (4, 8, 16, 32):
+        iterates = [z := z - 4 / length * field(z, next(draws)) for _ in range(length)]
+        z = np.mean(iterates, axis=0)
+    np.testing.assert_allclose(found, z, atol=1e-12)
+
+
+def test_epoch_gda_needs_no_smoothness():
+    game = problem("matrix-game[L=inf]")
+    assert game.constants("euclidean").smoothness == np.inf
+    few, many = (
+        block(game, "epoch-gda[geometry=euclidean,step_scale=0.5]", n, 30)["strong"].mean() for n in (256, 16384)
+    )
+    assert many < few / 16
+
+
+def test_the_average_weighted_by_the_step():
+    field, found = on_quadratic("sgda[step_scale=1,t0=2,averaging=step]", 15)
+    z, sizes = np.zeros(10), 1 / np.arange(3, 18)
+    iterates = [z := z - eta * field(z, t) for t, eta in enumerate(sizes)]
+    np.testing.assert_allclose(found, np.average(iterates, axis=0, weights=sizes), atol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("spec", "gradients"),
     [
@@ -125,9 +175,9 @@ def test_the_universal_method_reads_no_constants(monkeypatch):
 
 def test_the_orders_of_visiting():
     task = Task(problem("quadratic"), 50, Seeds(0, range(40)), one_pass=False)
-    chain = np.array(list(islice(indices(task, "markov", 0.7), 2500)))
+    chain = np.array(list(islice(sb.Order("markov", 0.7).indices(task), 2500)))
     assert np.mean(chain[1:] == chain[:-1]) == pytest.approx(0.7 + 0.3 / 50, abs=0.01)
     assert np.bincount(chain.ravel()).tolist() == pytest.approx([2000] * 50, rel=0.25)
-    first, second = np.array(list(islice(indices(task, "shuffle"), 100))).reshape(2, 50, 40)
+    first, second = np.array(list(islice(sb.Order("shuffle").indices(task), 100))).reshape(2, 50, 40)
     assert (np.sort([first, second], axis=1) == np.arange(50)[:, None]).all() and (first != second).any()
-    assert list(islice(indices(task, "once"), 48, 52)) == [48, 49, 0, 1]
+    assert list(islice(sb.Order("once").indices(task), 48, 52)) == [48, 49, 0, 1]

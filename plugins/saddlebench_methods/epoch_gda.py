@@ -1,12 +1,13 @@
 """Descent ascent, restarted in epochs of doubling length."""
 
+import math
 from itertools import pairwise
 
 from pydantic import Field
 
-from saddlebench import Array, Average, Brief, Task
+from saddlebench import Array, Averaging, Brief, Oracle, Order, Schedule, Task
 
-from ._first_order import MirrorMethod
+from ._mirror import MirrorMethod
 
 
 class EpochGda(MirrorMethod):
@@ -17,7 +18,8 @@ class EpochGda(MirrorMethod):
 
     Departures from the paper: we do not confine an epoch to a shrinking ball, which its high-probability
     proof needs; an epoch of T steps has the step s/(σT) rather than one set from an initial gap; the epochs
-    are laid out backwards from n, so that no draw is wasted; and the geometry may be entropic.
+    are laid out backwards from n, so that no draw is wasted; and the geometry may be entropic. Like the
+    paper it needs no smoothness; where the problem declares one, no epoch is so short that its step exceeds 1/ℓ.
     """
 
     name = "epoch-gda"
@@ -26,20 +28,22 @@ class EpochGda(MirrorMethod):
     step_scale: float = Field(4.0, gt=0, description="s: an epoch of T steps has the step s/(σT)")
 
     def needs(self, brief: Brief) -> str | None:
-        return super().needs(brief) or self.needs_condition_number(brief)
+        return super().needs(brief) or self.needs_curvature(brief)
+
+    def update(self, run: Oracle, z: Array, eta: float) -> tuple[Array, Array]:
+        z = run.step(z, run.field(z), eta)
+        return z, z
 
     def solve(self, task: Task) -> tuple[Array, Array]:
-        constants = task.constants(self.geometry)
-        # Shorter epochs would step further than 1/ℓ.
-        shortest = max(1.0, self.step_scale * constants.smoothness / constants.sigma)
-        epochs = max(1, int(task.n / shortest + 1).bit_length() - 1)
-        ends = [task.n * (2**k - 1) // (2**epochs - 1) for k in range(epochs + 1)]
-        x, y = task.start()
+        constants, steps = task.constants(self.geometry), task.n // self.batch
+        # Where the problem is smooth, shorter epochs would step further than 1/ℓ.
+        condition = constants.smoothness / constants.sigma if constants.smoothness < math.inf else 1.0
+        shortest = max(1.0, self.step_scale * condition)
+        epochs = max(1, int(steps / shortest + 1).bit_length() - 1)
+        ends = [steps * (2**k - 1) // (2**epochs - 1) for k in range(epochs + 1)]
+        loop = self.loop(task, Order("once"))
+        z = loop.start()
         for start, stop in pairwise(ends):
             eta = self.step_scale / (constants.sigma * max(stop - start, shortest))
-            average = Average(x, y)
-            for index in range(start, stop):
-                x, y = self.move(task, x, y, task.gradient(x, y, index), eta)
-                average.add(x, y)
-            x, y = average.value()
-        return x, y
+            _, z = loop.run(self.update, z, (stop - start) * self.batch, Schedule(eta), Averaging("uniform"))
+        return loop.split(z)

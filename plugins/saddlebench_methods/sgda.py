@@ -1,32 +1,24 @@
-"""Stochastic gradient descent ascent."""
+"""Stochastic gradient descent ascent, and its near relatives. The field is (∇ₓF, −∇ᵧF), and a step goes against it."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from saddlebench import Array, Average, Task
-
-from ._first_order import ScheduledMethod
+from saddlebench import Array, GradientMethod, Oracle
 
 
-class Sgda(ScheduledMethod):
-    """Simultaneous projected descent in x and ascent in y, on one draw a step.
+class Sgda(GradientMethod):
+    """Simultaneous projected descent in x and ascent in y, on one draw a step (Nemirovski et al. 2009).
 
-        x ← step(x, ∇ₓF(x, y, ξ), η),   y ← step(y, −∇ᵧF(x, y, ξ), η)
-
-    The risk falls like 1/n with σ > 0 and like 1/√n without. It is a poor choice when the coupling is far
-    above σ, where the iterates circle the solution; take mirror-prox there.
+    The risk falls like 1/n with σ > 0 and like 1/√n without. With a coupling far above σ its iterates circle
+    the solution unless t0 is of order (ℓ/σ)²; mirror-prox needs no such wait.
     """
 
     name = "sgda"
 
-    def solve(self, task: Task) -> tuple[Array, Array]:
-        x, y = task.start()
-        average, order = Average(x, y), self.order(task)
-        for eta, weight in self.plan(task):
-            x, y = self.move(task, x, y, task.gradient(x, y, next(order)), eta)
-            average.add(x, y, weight)
-        return average.value()
+    def update(self, run: Oracle, z: Array, eta: float) -> tuple[Array, Array]:
+        z = run.step(z, run.field(z), eta)  # x − η∇ₓF and y + η∇ᵧF, projected
+        return z, z
 
 
 class MarkovSgda(Sgda):

@@ -1,15 +1,16 @@
 """Variance reduction on the sample."""
 
 import math
-from itertools import islice
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Brief, Task
+from saddlebench import Array, Averaging, Brief, Oracle, Order, Schedule, Task
 
-from ._first_order import MirrorMethod
-from ._sampling import indices
+from ._mirror import MirrorMethod
+
+State = tuple[Array, Array, Array]
 
 LONGEST_EPOCH = 1_000_000
 
@@ -38,11 +39,16 @@ class Svrg(MirrorMethod):
         return self.step_scale * constants.sigma / (constants.smoothness**2 + constants.sigma**2)
 
     def _epoch_length(self, brief: Brief) -> int:
-        return max(brief.n // 4, math.ceil(math.log(4) / (self._eta(brief) * brief.constants(self.geometry).sigma)))
+        return max(
+            brief.n // (4 * self.batch),
+            math.ceil(math.log(4) / (self._eta(brief) * brief.constants(self.geometry).sigma)),
+        )
 
     def needs(self, brief: Brief) -> str | None:
-        if missing := super().needs(brief) or self.needs_condition_number(brief):
+        if missing := super().needs(brief) or self.needs_curvature(brief):
             return missing
+        if brief.constants(self.geometry).smoothness == math.inf:
+            return "a finite smoothness in this geometry"
         if (length := self._epoch_length(brief)) > max(LONGEST_EPOCH, brief.n):
             return f"a smaller ℓ/σ: an epoch would take {length:.0e} steps"
         return None
@@ -50,13 +56,17 @@ class Svrg(MirrorMethod):
     def settings(self, brief: Brief) -> dict[str, Any]:
         return {"step": self._eta(brief), "epoch_length": self._epoch_length(brief)}
 
+    def update(self, run: Oracle, state: State, eta: float) -> tuple[State, Array]:
+        z, anchor, full = state
+        i = run.draw()
+        z = run.step(z, run.field(z, i) - run.field(anchor, i) + full, eta)
+        return (z, anchor, full), z
+
     def solve(self, task: Task) -> tuple[Array, Array]:
-        eta, order = self._eta(task), indices(task, "replace")
-        x, y = task.start()
+        loop, draws = self.loop(task, Order("replace")), self._epoch_length(task) * self.batch
+        z = loop.start()
         for _ in range(self.epochs):
-            anchor = x, y
-            full = task.empirical().gradient(*anchor)
-            for index in islice(order, self._epoch_length(task)):
-                now, then = task.gradient(x, y, index), task.gradient(*anchor, index)
-                x, y = self.move(task, x, y, (now[0] - then[0] + full[0], now[1] - then[1] + full[1]), eta)
-        return x, y
+            in_x, in_y = task.empirical().gradient(*loop.split(z))
+            state = z, z, np.hstack([in_x, -in_y])
+            _, z = loop.run(self.update, state, draws, Schedule(self._eta(task)), Averaging("last"))
+        return loop.split(z)

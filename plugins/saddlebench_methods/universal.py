@@ -5,9 +5,9 @@ import math
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Average, Simplex, Task
+from saddlebench import Array, Oracle, Order, Schedule, Simplex, Task
 
-from ._first_order import MirrorMethod
+from ._mirror import MirrorMethod
 
 
 class UniversalMirrorProx(MirrorMethod):
@@ -28,25 +28,19 @@ class UniversalMirrorProx(MirrorMethod):
 
     step_scale: float = Field(1.0, gt=0, description="multiplies D")
 
+    def update(self, run: Oracle, state: tuple[Array, Array], size: float) -> tuple[tuple[Array, Array], Array]:
+        z, total = state
+        g = run.field(z)
+        # A repetition whose gradients have all been zero so far has no G₀ yet.
+        total = np.where(total > 0, total, run.dual_norm(g) ** 2)
+        eta = size / np.sqrt(np.where(total > 0, total, 1.0))
+        w = run.step(z, g, eta)
+        z_new = run.step(z, run.field(w), eta)
+        return (z_new, total + (run.norm(w - z_new) ** 2 + run.norm(w - z) ** 2) / (5 * eta**2)), w
+
     def solve(self, task: Task) -> tuple[Array, Array]:
         if self.geometry is None and any(isinstance(d, Simplex) and not d.floor for d in (task.X, task.Y)):
             return self.model_copy(update={"geometry": "euclidean"}).solve(task)
-
-        def distance_squared(a: tuple[Array, Array], b: tuple[Array, Array]) -> Array:
-            in_x, in_y = task.X.norm(a[0] - b[0], self.geometry), task.Y.norm(a[1] - b[1], self.geometry)
-            return np.asarray(in_x**2 + in_y**2)
-
-        z = task.start()
-        average, size = Average(*z), self.step_scale * self.size(task) / math.sqrt(2)
-        total = np.zeros(task.reps)
-        for index in range(0, task.n - 1, 2):
-            gradient = task.gradient(*z, index)
-            first = task.X.dual_norm(gradient[0], self.geometry), task.Y.dual_norm(gradient[1], self.geometry)
-            # A repetition whose gradients have all been zero so far has no G₀ yet.
-            total = np.where(total > 0, total, np.hypot(*first) ** 2)
-            eta = size / np.sqrt(np.where(total > 0, total, 1.0))
-            ahead = self.move(task, *z, gradient, eta)
-            z, before = self.move(task, *z, task.gradient(*ahead, index + 1), eta), z
-            total = total + (distance_squared(ahead, z) + distance_squared(ahead, before)) / (5 * eta**2)
-            average.add(*ahead)
-        return average.value()
+        size = self.step_scale * math.hypot(task.X.size(self.geometry), task.Y.size(self.geometry)) / math.sqrt(2)
+        loop = self.loop(task, Order("once"))
+        return loop.split(loop.run(self.update, (loop.start(), 0.0), task.n, Schedule(size))[1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from saddlebench import Array, kernel, prefetch
+from saddlebench import Array, kernel
 
 
 def uniform_draws(rng: np.random.Generator, mean: Array, scale: float, size: int) -> Array:
@@ -24,53 +24,39 @@ def _spread(steps: Array, mean: Array, width: float, out: Array) -> None:
             flat_out[first + entry] = flat_mean[entry] + (steps[first + entry] + 0.5) * width
 
 
-def game_gradient(x: Array, y: Array, matrices: Array, chosen: Array, lams: tuple[float, float]) -> tuple[Array, Array]:
-    """Ay + λ_x(1 + log x) and Aᵀx − λ_y(1 + log y), where row r has A = matrices[chosen[r]]."""
-    x, y = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
-    in_x, in_y = np.empty(x.shape), np.empty(y.shape)
-    _gradient(x, y, np.ascontiguousarray(matrices), chosen, lams, in_x, in_y)
-    return in_x, in_y
-
-
 @kernel(reorder=True)
-def _gradient(
-    x: Array, y: Array, matrices: Array, chosen: Array, lams: tuple[float, float], in_x: Array, in_y: Array
-) -> None:
-    rows, columns = x.shape[1], y.shape[1]
-    if matrices.shape[1:] != (rows, columns) or not len(x) == len(y) == len(chosen):
-        raise ValueError("x, y and the matrices do not fit each other")
-    _entropy_gradient(x.ravel(), lams[0], in_x.ravel())
-    _entropy_gradient(y.ravel(), -lams[1], in_y.ravel())
-    for r in range(len(x)):
-        prefetch(matrices, chosen[min(r + 4, len(x) - 1)])
-        m = np.uint64(chosen[r])
-        # Five rows at once share the loads of y and the updates of in_y, and still fit the registers.
-        for block in range(rows // 5):
-            i = 5 * block
-            t0 = t1 = t2 = t3 = t4 = 0.0
-            x0, x1, x2, x3, x4 = x[r, i], x[r, i + 1], x[r, i + 2], x[r, i + 3], x[r, i + 4]
-            for j in range(columns):
-                a0, a1, a2 = matrices[m, i, j], matrices[m, i + 1, j], matrices[m, i + 2, j]
-                a3, a4, v = matrices[m, i + 3, j], matrices[m, i + 4, j], y[r, j]
-                t0, t1, t2, t3, t4 = t0 + a0 * v, t1 + a1 * v, t2 + a2 * v, t3 + a3 * v, t4 + a4 * v
-                in_y[r, j] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
-            in_x[r, i] += t0
-            in_x[r, i + 1] += t1
-            in_x[r, i + 2] += t2
-            in_x[r, i + 3] += t3
-            in_x[r, i + 4] += t4
-        for i in range(rows - rows % 5, rows):
-            total, weight = 0.0, x[r, i]
-            for j in range(columns):
-                total += matrices[m, i, j] * y[r, j]
-                in_y[r, j] += matrices[m, i, j] * weight
-            in_x[r, i] += total
+def game_gradient(x: Array, y: Array, A: Array, in_x: Array, in_y: Array, lam_x: float, lam_y: float) -> None:
+    """Ay + λ_x(1 + log x) and Aᵀx − λ_y(1 + log y)."""
+    rows, columns = len(x), len(y)
+    _entropy_gradient(x, lam_x, in_x)
+    _entropy_gradient(y, -lam_y, in_y)
+    # Five rows at once share the loads of y and the updates of in_y, and still fit the registers.
+    for block in range(rows // 5):
+        i = 5 * block
+        t0 = t1 = t2 = t3 = t4 = 0.0
+        x0, x1, x2, x3, x4 = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4]
+        for j in range(columns):
+            a0, a1, a2, a3, a4, v = A[i, j], A[i + 1, j], A[i + 2, j], A[i + 3, j], A[i + 4, j], y[j]
+            t0, t1, t2, t3, t4 = t0 + a0 * v, t1 + a1 * v, t2 + a2 * v, t3 + a3 * v, t4 + a4 * v
+            in_y[j] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3 + a4 * x4
+        in_x[i] += t0
+        in_x[i + 1] += t1
+        in_x[i + 2] += t2
+        in_x[i + 3] += t3
+        in_x[i + 4] += t4
+    for i in range(rows - rows % 5, rows):
+        total, weight = 0.0, x[i]
+        for j in range(columns):
+            total += A[i, j] * y[j]
+            in_y[j] += A[i, j] * weight
+        in_x[i] += total
 
 
 @kernel()
 def _entropy_gradient(p: Array, lam: float, out: Array) -> None:
     if lam == 0:
-        out[:] = 0.0
+        for i in range(len(p)):
+            out[i] = 0.0
         return
     for i in range(len(p)):
         out[i] = lam * (1.0 + _log(1e-200 if p[i] < 1e-200 else p[i]))

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Ball, Box, Constants, Geometry, Objective, Product
+from saddlebench import Array, Ball, Box, Constants, Geometry, Objective, Product, RowGradient
 
 from ._auc_data import Rows, largest_norm
-from ._auc_gradient import RowGradient
+from ._auc_gradient import auc_gradient
 from ._auc_objective import AucObjective, class_means, fold
 from ._data_problem import DataProblem
 from ._trust_region import dot
@@ -43,7 +43,7 @@ class Auc(DataProblem):
     def _data(self) -> _Data:
         train = self._rows.train
         p, kappa = float(train.positive.mean()), largest_norm(train.features)
-        return _Data(train, self._rows.test, p, kappa, class_means(train), RowGradient(train, self.beta))
+        return _Data(train, self._rows.test, p, kappa, class_means(train), auc_gradient(train, self.beta))
 
     def domains(self) -> tuple[Product, Box]:
         reach = self.radius * self._data.kappa
@@ -62,12 +62,15 @@ class Auc(DataProblem):
     def gradient(self, x: Array, y: Array, draws: Array) -> tuple[Array, Array]:
         return self._data.gradient(x, y, draws)
 
+    def row_gradient(self) -> RowGradient:
+        return self._data.gradient
+
     def constants(self, geometry: Geometry) -> Constants:
         return self._constants
 
     @cached_property
     def _constants(self) -> Constants:
-        p, kappa, population = self._data.p, self._data.kappa, self.population()
+        p, kappa, population = self._data.p, self._data.kappa, self._on_all_rows()
         heavier, reach = 2 * max(p, 1 - p), self.radius * kappa
         in_w = heavier * kappa * (1 + 4 * reach) + 2 * self.beta * self.radius
         in_x, in_y = math.hypot(in_w, 2 * heavier * reach), (heavier + 4 * p * (1 - p)) * reach
@@ -84,8 +87,11 @@ class Auc(DataProblem):
             mean_coupling=population.coupling(),
         )
 
-    def population(self) -> AucObjective:
-        rows = self.support()[0][:, None]
+    def population(self) -> Objective:
+        return self._on_all_rows()
+
+    def _on_all_rows(self) -> AucObjective:
+        rows = np.arange(len(self._data.train.positive))[:, None]
         return self._objective(np.array_split(rows, len(rows) // 4096 + 1), is_population=True)
 
     def empirical(self, chunks: Iterable[Array]) -> Objective:

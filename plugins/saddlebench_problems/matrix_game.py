@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Constants, Geometry, InputError, Objective, Simplex
+from saddlebench import Array, Constants, Geometry, InputError, Objective, RowGradient, Simplex
 
 from ._folding import mean_draw
 from ._game_kernels import game_gradient, uniform_draws
@@ -75,12 +75,17 @@ class MatrixGame(PayoffProblem):
         return np.asarray(payoff + self._lams[0] * _negative_entropy(x) - self._lams[1] * _negative_entropy(y))
 
     def gradient(self, x: Array, y: Array, draws: Array) -> tuple[Array, Array]:
-        # One matrix may serve all the rows.
-        rows = np.zeros(len(x), int) if len(draws) == 1 else np.arange(len(draws))
-        return game_gradient(x, y, draws, rows, self._lams)
+        return self._gradient(x, y, draws)
 
     def gradient_at(self, x: Array, y: Array, draws: Array, rows: Array) -> tuple[Array, Array]:
-        return game_gradient(x, y, draws, rows, self._lams)
+        return self._gradient(x, y, draws, rows)
+
+    def row_gradient(self) -> RowGradient:
+        return self._gradient
+
+    @cached_property
+    def _gradient(self) -> RowGradient:
+        return RowGradient(game_gradient, *self._lams)
 
     def constants(self, geometry: Geometry) -> Constants:
         return self._constants[geometry]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Ball, Constants, Geometry, InputError, Objective, Problem
+from saddlebench import Array, Ball, Constants, Geometry, InputError, Objective, Problem, RowGradient, kernel
 
 from ._quadratic_saddle import Coefficients, QuadraticSaddle
 from ._trust_region import dot
@@ -86,6 +86,9 @@ class PolicyEvaluation(Problem):
         along = dot(y, here)
         return self.rho * x - along[:, None] * change, (reward - dot(change, x) - along)[:, None] * here
 
+    def row_gradient(self) -> RowGradient:
+        return RowGradient(_gradient, self._chain.features, self._chain.rewards, self.gamma, self.rho)
+
     @cached_property
     def _population_terms(self) -> Coefficients:
         return self._terms(self._chain.probabilities[None])
@@ -128,3 +131,17 @@ class PolicyEvaluation(Problem):
             coupling=coupling,
             mean_coupling=float(np.linalg.norm(terms.K[0], 2)),
         )
+
+
+@kernel(reorder=True)
+def _gradient(
+    x: Array, y: Array, draw: int, in_x: Array, in_y: Array, phi: Array, rewards: Array, gamma: float, rho: float
+) -> None:
+    here, there = divmod(draw, len(phi))
+    along, error = 0.0, rewards[draw]
+    for j in range(len(x)):
+        along += y[j] * phi[here, j]
+        error -= x[j] * (phi[here, j] - gamma * phi[there, j])
+    for j in range(len(x)):
+        in_x[j] = rho * x[j] - along * (phi[here, j] - gamma * phi[there, j])
+        in_y[j] = (error - along) * phi[here, j]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Ball, Constants, Geometry, Objective, Problem
+from saddlebench import Array, Ball, Constants, Geometry, Objective, Problem, RowGradient, kernel
 
 from ._folding import mean_draw
 from ._quadratic_saddle import Coefficients, QuadraticSaddle
@@ -63,6 +63,9 @@ class Quadratic(Problem):
         u, v = x - x0, y - y0
         return sigma_x * u + v @ B.T + draws[:, 0], u @ B - sigma_y * v - draws[:, 1]
 
+    def row_gradient(self) -> RowGradient:
+        return RowGradient(_gradient, *self._instance, *self._sigmas)
+
     def constants(self, geometry: Geometry) -> Constants:
         reach, noise = self.radius * (1 + self.offset), math.sqrt(3 * self.variance * self.d)
         in_x, in_y = ((sigma + self.coupling) * reach + noise for sigma in self._sigmas)
@@ -95,3 +98,26 @@ class Quadratic(Problem):
 
     def workspace(self) -> int:
         return 48 * self.d**2
+
+
+@kernel(reorder=True)
+def _gradient(
+    x: Array,
+    y: Array,
+    noise: Array,
+    in_x: Array,
+    in_y: Array,
+    B: Array,
+    x0: Array,
+    y0: Array,
+    sigma_x: float,
+    sigma_y: float,
+) -> None:
+    for j in range(len(y)):
+        in_y[j] = -sigma_y * (y[j] - y0[j]) - noise[1, j]
+    for i in range(len(x)):
+        u, total = x[i] - x0[i], 0.0
+        for j in range(len(y)):
+            total += B[i, j] * (y[j] - y0[j])
+            in_y[j] += u * B[i, j]
+        in_x[i] = sigma_x * u + total + noise[0, i]

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.arrays import Array, Geometry, dot
 from .._contracts.problem import Problem, population_of
-from .._geometry.domains import Domain
+from .._geometry.domain import Domain
 from .._measuring.limit import gradient_jacobian
 from .._objectives.certificates import ROUNDING
 from .._objectives.constants import draw_sigmas, geometry_of

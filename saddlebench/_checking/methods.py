@@ -12,7 +12,7 @@ from .._contracts.problem import Problem, population_of
 from .._contracts.seeds import Seeds
 from .._contracts.task import Brief
 from .._registry.configure import Configured
-from .._running.jobs import solve
+from .._running.solving import solve
 from .finding import Fault, Finding, attempt, no_global_randomness
 
 SMALL, LARGE = 32, 512
@@ -50,7 +50,8 @@ def check_method(method: Configured, problems: Sequence[Configured]) -> Iterator
 
 def _points(method: Method, problem: Problem, n: int, reps: Sequence[int]) -> Array:
     blocks = [reps] if method.lockstep else [[rep] for rep in reps]
-    return np.vstack([np.hstack(solve(problem, method, n, Seeds(0, block))[0]) for block in blocks])
+    answers = (solve(problem, method, n, Seeds(0, block)) for block in blocks)
+    return np.vstack([np.hstack([answer.x, answer.y]) for answer in answers])
 
 
 def _budget(method: Method, problem: Problem) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._contracts.problem import Problem
-from .._geometry.domains import Domain
+from .._geometry.domain import Domain
 
 POINTS = 100
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .kernel import kernel
+from .inlining import inlined
 
 
-@kernel()
+@inlined()
 def exp(x: float) -> float:
     """exp(x) for |x| < 700, to two units in the last place."""
     # Adding 1.5·2⁵² rounds x/log 2 to an integer k and leaves k in the low bits.

@@ -1,11 +1,11 @@
 """Asking for memory before a kernel needs it. A sample read at random is far larger than the cache."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
+from .inlining import Intrinsic
 from .kernel import kernel
 
 LINE_BYTES = 64
@@ -13,31 +13,19 @@ LINE_BYTES = 64
 LONGEST_BYTES = 2048
 
 
-class _Instruction:
-    """Prefetches an address. Numba has no such call, and is imported only when a kernel compiles."""
+@Intrinsic
+def _instruction(typing: Any, address: Any) -> Any:
+    from llvmlite import ir
+    from numba import types
 
-    @property
-    def _numba_type_(self) -> Any:
-        return self._dispatcher._numba_type_
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, integer = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, integer, integer, integer])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        # For reading, into every level of the data cache.
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), *map(integer, (0, 3, 1))])
 
-    @cached_property
-    def _dispatcher(self) -> Any:
-        from llvmlite import ir
-        from numba import njit, types
-        from numba.extending import intrinsic
-
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            pointer, integer = ir.IntType(8).as_pointer(), ir.IntType(32)
-            kind = ir.FunctionType(ir.VoidType(), [pointer, integer, integer, integer])
-            function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-            # For reading, into every level of the data cache.
-            builder.call(function, [builder.inttoptr(arguments[0], pointer), *map(integer, (0, 3, 1))])
-
-        instruction = intrinsic(lambda context, address: (types.void(types.intp), generate))
-        return njit(lambda address: instruction(address))
-
-
-_instruction: Any = _Instruction()
+    return types.void(types.intp), generate
 
 
 @kernel()

@@ -8,12 +8,23 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair
-from .._geometry.domains import Domain
+from .._geometry.domain import Domain
 from .._objectives.constants import Constants
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .plugin import Plugin
+from .row_gradient import RowGradient
 from .seeds import Purpose, Seeds
+
+# Each optional shortcut, with the methods whose meaning it was written for.
+_SHORTCUTS = {
+    "gradient_at": ("gradient",),
+    "row_gradient": ("gradient", "domains"),
+    "empirical": ("loss", "gradient", "domains"),
+    "population": ("loss", "gradient", "domains", "sample", "support"),
+    "covariance": ("gradient", "sample", "support"),
+    "support": ("sample",),
+}
 
 
 class Problem(Plugin):
@@ -28,10 +39,14 @@ class Problem(Plugin):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # A new gradient must not be bypassed by the shortcut that a base class wrote for the old one.
-        nearest = next(vars(base) for base in cls.__mro__ if {"gradient", "gradient_at"} & vars(base).keys())
-        if "gradient_at" not in nearest:
-            cls.gradient_at = Problem.gradient_at  # type: ignore[method-assign]
+        # A shortcut that a base class wrote for its own F must not stand in for a subclass's other F.
+        for shortcut, premises in _SHORTCUTS.items():
+            author = next(base for base in cls.__mro__ if shortcut in vars(base))
+            written = {name: getattr(author, name, None) for name in premises}
+            if author is not Problem and any(
+                old not in (None, getattr(Problem, name), getattr(cls, name)) for name, old in written.items()
+            ):
+                setattr(cls, shortcut, getattr(Problem, shortcut))
 
     def model_post_init(self, context: Any, /) -> None:
         super().model_post_init(context)
@@ -61,6 +76,10 @@ class Problem(Plugin):
     def gradient_at(self, x: Array, y: Array, draws: Array, rows: Array) -> Pair:
         """`gradient` on `draws[rows]`. A kernel can override it to spare that copy."""
         return self.gradient(x, y, draws.take(rows, axis=0))
+
+    def row_gradient(self) -> RowGradient | None:
+        """`gradient` as a kernel. With it, updates run compiled on this problem."""
+        return None
 
     def support(self) -> Pair | None:
         """Every possible draw and its probability, if they are finitely many. Risks are then exact."""

@@ -14,6 +14,8 @@ from .seeds import Seeds
 
 CHUNK_BYTES = 65_536
 LONGEST_CHUNK = 512
+# Draws that are read in order are made this many bytes at a time, if the chunks of a block are smaller together.
+WINDOW_BYTES = 1_000_000
 
 
 def chunk_length(problem: Problem) -> int:
@@ -28,8 +30,8 @@ class Sample:
     def __init__(self, problem: Problem, n: int, seeds: Seeds, may_hold: bool) -> None:
         self.n, self.reps = n, len(seeds.reps)
         self.seconds = 0.0
-        self._problem, self._seeds, self._may_hold = problem, seeds, may_hold
-        self._stream = self._generate()
+        self._problem, self._seeds, self.may_hold = problem, seeds, may_hold
+        self._stream = self._generate(span=WINDOW_BYTES // (one_draw(problem).nbytes * self.reps))
         self._window = self._allocate(0)
         self._start = 0
         self._flat: Array | None = None
@@ -52,10 +54,25 @@ class Sample:
     def locate(self, index: Array) -> Pair:
         """All the draws along one axis, and the row there of draw `index[r]` of repetition r."""
         if index.shape != (self.reps,) or index.dtype.kind not in "iu":
-            raise ValueError(f"give one integer index, or one for each of the {self.reps} repetitions")
+            raise ValueError(
+                f"an index is one integer, or an array with one for each of the {self.reps} repetitions; for the "
+                "mean gradient of several draws, call task.gradient(x, y, batch=...)"
+            )
         if not _flat_rows(np.ascontiguousarray(index, np.int64), self.n, self._rows):
             raise self._overdrawn(index.max() if index.max() >= self.n else index.min())
         return self._hold() if self._flat is None else self._flat, self._rows
+
+    def stretch(self, start: int, least: int) -> Array:
+        """The draws from `start` on that are at hand, and no fewer than `least`, shaped (draws, repetitions, ...)."""
+        self.at(start)
+        window = self._window[start - self._start :]
+        return window if len(window) >= least else np.stack([self.at(start + i).copy() for i in range(least)])
+
+    def whole(self) -> Array:
+        """All the draws, shaped (draws, repetitions, ...)."""
+        if self._flat is None:
+            self._hold()
+        return self._window
 
     def chunks(self) -> Iterator[Array]:
         """All the draws from the first, in chunks shaped (draws, repetitions, ...)."""
@@ -71,26 +88,26 @@ class Sample:
         example = one_draw(self._problem)
         return np.empty((length, self.reps, *example.shape[1:]), example.dtype)
 
-    def _generate(self, whole: Array | None = None) -> Iterator[Array]:
+    def _generate(self, span: int = 0) -> Iterator[Array]:
+        """Windows of as many whole chunks as `span` draws fill, and at least one. They share one buffer."""
         started = time.perf_counter()
         length = chunk_length(self._problem)
         generators, sample = self._seeds.generators("draws"), self._problem.sample
-        buffer = self._allocate(min(length, self.n))
-        for start in range(0, self.n, length):
-            count = min(length, self.n - start)
-            chunk = buffer[:count] if whole is None else whole[start : start + count]
-            for rep, generator in enumerate(generators):
-                chunk[:, rep] = sample(generator, length)[:count]
+        buffer = self._allocate(self.n if span >= self.n else min(max(span // length, 1) * length, self.n))
+        for start in range(0, self.n, len(buffer)):
+            window = buffer[: self.n - start]
+            for first in range(0, len(window), length):
+                chunk = window[first : first + length]
+                for rep, generator in enumerate(generators):
+                    chunk[:, rep] = sample(generator, length)[: len(chunk)]
             self.seconds += time.perf_counter() - started
-            yield chunk
+            yield window
             started = time.perf_counter()
 
     def _hold(self) -> Array:
-        if not self._may_hold:
+        if not self.may_hold:
             raise ValueError("the method says one_pass = True, yet reads its draws out of order")
-        self._window, self._start = self._allocate(self.n), 0
-        for _ in self._generate(self._window):
-            pass
+        self._window, self._start = next(self._generate(self.n)), 0
         self._flat = self._window.reshape(-1, *self._window.shape[2:])
         return self._flat
 

@@ -1,17 +1,24 @@
 """What a method is given: its draws, gradients on them, the domains and the constants."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair, floats
+from .._compile.kernel import start_up
 from .._objectives.constants import Constants, geometry_of
+from .._objectives.counted import Counted
 from .._objectives.objective import Objective
 from .problem import Problem
 from .seeds import Random, Seeds
 from .streams import Sample
+
+Index: TypeAlias = int | Array
+Batch: TypeAlias = Sequence[int] | Array
 
 
 class Brief:
@@ -27,86 +34,148 @@ class Brief:
         return self._problem.constants("euclidean" if geometry == "euclidean" else self.geometry)
 
 
+class Account:
+    """The framework's side of a task: what the method is not shown, and what it has used."""
+
+    def __init__(self, problem: Problem, n: int, seeds: Seeds, one_pass: bool, lockstep: bool) -> None:
+        self.problem, self.lockstep = problem, lockstep
+        self.sample = Sample(problem, n, seeds, may_hold=not one_pass)
+        self.gradients = 0.0
+        # How the method's updates ran, and why they were not compiled.
+        self.way: Literal["solve", "compiled", "lockstep"] = "solve"
+        self.why_interpreted: str | None = None
+        self.took_single_draws = False
+        self._seeds, self._paused = seeds, 0.0
+
+    @cached_property
+    def random(self) -> Random:
+        with self.paused():
+            return Random(self._seeds)
+
+    def clock(self) -> float:
+        """Seconds, without those spent on drawing, on compiling and in pauses."""
+        return time.perf_counter() - start_up.seconds - self.sample.seconds - self._paused
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The framework's own work, which costs the method neither time nor gradients."""
+        started, gradients = self.clock(), self.gradients
+        try:
+            yield
+        finally:
+            self._paused, self.gradients = self._paused + (self.clock() - started), gradients
+
+
 class Task(Brief):
     """A block of `reps` repetitions, each with its own n draws, numbered 0 to n − 1.
 
-    An index is one integer for all repetitions, or an array with one for each.
+    An `index` is one integer for all repetitions, or an array with one for each. A `batch` is several draws:
+    a range or list that all repetitions share, or an array with a row for each.
     """
 
-    def __init__(self, problem: Problem, n: int, seeds: Seeds, one_pass: bool) -> None:
+    def __init__(self, problem: Problem, n: int, seeds: Seeds, one_pass: bool, lockstep: bool = True) -> None:
         super().__init__(problem, n)
         self.reps = len(seeds.reps)
-        self._seeds = seeds
-        self._sample = Sample(problem, n, seeds, may_hold=not one_pass)
+        self._account = Account(problem, n, seeds, one_pass, lockstep)
         self._shapes = (self.reps, self.X.dim), (self.reps, self.Y.dim)
-        self._gradients = 0
+        self._empirical: Objective | None = None
 
     def start(self) -> Pair:
         """The centres of the domains, one row for each repetition."""
         return np.tile(self.X.centre, (self.reps, 1)), np.tile(self.Y.centre, (self.reps, 1))
 
-    def gradient(self, x: Array, y: Array, index: int | Array) -> Pair:
-        """∇ₓF and ∇ᵧF on one draw of each repetition. It counts as one gradient."""
-        if (x.shape, y.shape) != self._shapes:
-            raise ValueError(f"x and y must be shaped {self._shapes}, not {x.shape, y.shape}")
-        self._gradients += 1
-        if type(index) is np.ndarray and index.ndim:
-            draws, rows = self._sample.locate(index)
-            return self._problem.gradient_at(x, y, draws, rows)
-        return self._problem.gradient(x, y, self._sample.at(index))
+    def gradient(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Pair:
+        """∇ₓF and ∇ᵧF on one draw of each repetition, or their means over a batch. A draw counts as one gradient."""
+        return self._gradient(x, y, index, batch, 1.0)
 
-    def draw(self, index: int | Array) -> Array:
-        """A copy of one draw of each repetition."""
-        return np.array(self._problem.observe(self._sample.at(index)))
+    def gradient_x(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Array:
+        """∇ₓF alone, which counts half."""
+        return self._gradient(x, y, index, batch, 0.5)[0]
+
+    def gradient_y(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Array:
+        """∇ᵧF alone, which counts half."""
+        return self._gradient(x, y, index, batch, 0.5)[1]
+
+    def draw(self, index: Index) -> Array:
+        """A copy of one draw of each repetition. It counts as one gradient."""
+        draws = np.array(self._problem.observe(self._account.sample.at(index)))
+        self._account.gradients += 1
+        self._account.took_single_draws = True
+        return draws
 
     def empirical(self) -> Objective:
         """The empirical problem of each repetition. Forming it counts as n gradients, and so does each
         gradient of it, by the method or by a generic solver."""
+        if self._empirical is None:
+            # The account, not the task: a cycle would keep the block's arrays until the collector came.
+            charge = partial(_charge, self._account, self.n)
+            self._empirical = Counted(self._problem.empirical(self._account.sample.chunks()), charge)
+            charge()
         return self._empirical
 
-    @cached_property
+    @property
     def random(self) -> Random:
         """The only source of randomness that keeps a run reproducible."""
-        return Random(self._seeds)
+        return self._account.random
 
-    def _close(self) -> None:
-        """Free the draws now. They lie in reference cycles, and the collector, blind to size, lets blocks pile up."""
-        self._sample.close()
-        if "_empirical" in vars(self):
-            del vars(vars(self).pop("_empirical"))["gradient"]
+    def _gradient(self, x: Array, y: Array, index: Index | None, batch: Batch | None, cost: float) -> Pair:
+        if (x.shape, y.shape) != self._shapes:
+            raise ValueError(f"x and y must be shaped {self._shapes}, not {x.shape, y.shape}")
+        if (index is None) == (batch is None):
+            raise TypeError("give either an index or a batch")
+        if index is None:
+            return self._mean_gradient(x, y, np.asarray(batch), cost)
+        account = self._account
+        account.gradients += cost
+        account.took_single_draws = True
+        if type(index) is np.ndarray and index.ndim:
+            return self._problem.gradient_at(x, y, *account.sample.locate(index))
+        return self._problem.gradient(x, y, account.sample.at(index))
 
-    @cached_property
-    def _empirical(self) -> Objective:
-        objective = self._problem.empirical(self._sample.chunks())
-        self._gradients += self.n
-        unmetered = objective.gradient
+    def _mean_gradient(self, x: Array, y: Array, batch: Array, cost: float) -> Pair:
+        if (
+            batch.dtype.kind not in "iu"
+            or not batch.size
+            or not batch.ndim
+            or batch.shape[:-1] not in ((), (self.reps,))
+        ):
+            raise ValueError(
+                f"a batch is a list of indices, or an array with a row of them for each of {self.reps} repetitions"
+            )
+        in_x, in_y = np.zeros(x.shape), np.zeros(y.shape)
+        for index in batch.T:
+            own = self._gradient(x, y, index, None, cost)
+            in_x += own[0]
+            in_y += own[1]
+        return in_x / batch.shape[-1], in_y / batch.shape[-1]
 
-        def gradient(x: Array, y: Array) -> Pair:
-            self._gradients += self.n
-            return unmetered(x, y)
 
-        # Set on the instance, so that the generic solvers' own calls are counted too.
-        vars(objective)["gradient"] = gradient
-        return objective
+def _charge(account: Account, gradients: int) -> None:
+    account.gradients += gradients
+
+
+def account_of(task: Task) -> Account:
+    return task._account
 
 
 class Unbatched:
     """Shows a block of one repetition, and whatever it hands out, without the axis of repetitions."""
 
-    _BATCHED_ARGUMENTS = ("gradient", "value", "best_x", "best_y", "gap")
+    _TAKE_POINTS = ("gradient", "gradient_x", "gradient_y", "value", "best_x", "best_y", "gap")
 
     def __init__(self, block: Task | Objective | Random) -> None:
         self._block = block
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._block, name)
-        return self._adapt(member, name in self._BATCHED_ARGUMENTS) if callable(member) else _first(member)
+        return self._adapt(member, name in self._TAKE_POINTS) if callable(member) else _first(member)
 
     @staticmethod
     def _adapt(function: Callable[..., Any], takes_points: bool) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             if takes_points:
-                arguments = tuple(floats(a)[None] if np.ndim(a) else a for a in arguments)
+                arguments = (*(floats(point)[None] for point in arguments[:2]), *arguments[2:])
+                options |= {name: floats(options[name])[None] for name in "xy" if name in options}
             return _first(function(*arguments, **options))
 
         return call

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import reduce
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair
-from .domains import Domain
+from .domain import Domain
+from .simplex import Simplex
 
 
 class Product(Domain):
@@ -18,7 +19,6 @@ class Product(Domain):
         self.parts = parts
         self.dim = sum(part.dim for part in parts)
         self._slices = [slice(*ends) for ends in pairwise(accumulate((p.dim for p in parts), initial=0))]
-        self._has_simplex = any(part._has_simplex for part in parts)
 
     def __repr__(self) -> str:
         return " × ".join(map(repr, self.parts))
@@ -26,6 +26,10 @@ class Product(Domain):
     def _split(self, *arrays: Array) -> Iterator[tuple[Domain, list[Array]]]:
         for part, where in zip(self.parts, self._slices, strict=True):
             yield part, [array[..., where] for array in arrays]
+
+    @property
+    def geometry(self) -> Geometry:
+        return "entropy" if any(part.geometry == "entropy" for part in self.parts) else "euclidean"
 
     @property
     def centre(self) -> Array:
@@ -41,26 +45,23 @@ class Product(Domain):
         return math.hypot(*(part.size(geometry) for part in self.parts))
 
     def norm(self, move: Array, geometry: Geometry | None = None) -> Array:
-        norms = [part.norm(own, geometry) for part, (own,) in self._split(move)]
-        return np.asarray(np.linalg.norm(norms, axis=0))
+        return reduce(np.hypot, (part.norm(own, geometry) for part, (own,) in self._split(move)))
 
     def dual_norm(self, gradient: Array, geometry: Geometry | None = None) -> Array:
-        norms = [part.dual_norm(own, geometry) for part, (own,) in self._split(gradient)]
-        return np.asarray(np.linalg.norm(norms, axis=0))
+        return reduce(np.hypot, (part.dual_norm(own, geometry) for part, (own,) in self._split(gradient)))
 
-    def _entropic_step(self, point: Array, gradient: Array, size: float) -> Array:
-        return np.hstack([part.step(p, g, size) for part, (p, g) in self._split(point, gradient)])
+    def _step(
+        self, point: Array, gradient: Array, size: float, geometry: Geometry | None, start: int, out: Array
+    ) -> None:
+        for part, where in zip(self.parts, self._slices, strict=True):
+            if type(part).step is Domain.step:
+                part._step(point, gradient, size, geometry, start + where.start, out)
+            else:
+                own = slice(start + where.start, start + where.stop)
+                out[:, own] = part.step(point[:, own], gradient[:, own], size, geometry)
 
     def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
         return np.asarray(sum(part.divergence(p, o, geometry) for part, (p, o) in self._split(point, origin)))
-
-    @cached_property
-    def _layout(self) -> Pair:
-        rows = [
-            part._layout[0] + np.array([0, where.start, where.start], np.uint64)
-            for part, where in zip(self.parts, self._slices, strict=True)
-        ]
-        return np.vstack(rows), np.hstack([part._layout[1] for part in self.parts])
 
     def face(self, point: Array, gradient: Array) -> Pair:
         faces = [part.face(p, g) for part, (p, g) in self._split(point, gradient)]
@@ -69,3 +70,14 @@ class Product(Domain):
             for (basis, _), where in zip(faces, self._slices, strict=True)
         ]
         return np.hstack(columns), np.concatenate([curvature for _, curvature in faces])
+
+
+def leaves(domain: Domain) -> list[Domain]:
+    return [leaf for part in domain.parts for leaf in leaves(part)] if type(domain) is Product else [domain]
+
+
+def simplex_mask(domain: Domain) -> Array:
+    """Which coordinates are a simplex's."""
+    if isinstance(domain, Product):
+        return np.concatenate([simplex_mask(part) for part in domain.parts])
+    return np.full(domain.dim, isinstance(domain, Simplex))

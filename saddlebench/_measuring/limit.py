@@ -6,8 +6,7 @@ import numpy as np
 
 from .._base.arrays import Array, Pair
 from .._contracts.problem import Problem, population_of
-from .._geometry.domains import simplex_mask
-from .._geometry.product import Product
+from .._geometry.product import Product, simplex_mask
 from .._objectives.certificates import ROUNDING
 from .._objectives.constants import own_constants
 from .._objectives.optimum import optimum_of

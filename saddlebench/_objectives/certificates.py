@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._base.arrays import Array, dot
-from .._geometry.domains import Domain, Simplex
+from .._geometry.domain import Domain
 from .._geometry.product import Product
+from .._geometry.simplex import Simplex
 
 # The error of a computed sum, as a share of the size of its terms: a few dozen roundings.
 ROUNDING = 32 * float(np.finfo(float).eps)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from .._base.arrays import Geometry
-from .._geometry.domains import Domain
+from .._geometry.domain import Domain
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._base.arrays import Array, Pair, dot
 from .._base.errors import SolverError
-from .._geometry.domains import Domain, simplex_mask
-from .._geometry.product import Product
+from .._geometry.domain import Domain
+from .._geometry.product import Product, simplex_mask
 from .certificates import resolution, suboptimality, tangential
 
 MAX_ITERATIONS = 5000

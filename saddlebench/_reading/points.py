@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.arrays import Array, Pair
 from .._base.errors import InputError
-from .._geometry.domains import Domain
+from .._geometry.domain import Domain
 from . import files
 from .arrays import finite, read_arrays
 from .formats import read_table

@@ -58,11 +58,8 @@ class Engine:
         self._store.save_run(self._run)
         reused, computed = self._dispatcher.reused, self._dispatcher.computed
         self._observer.say(f"Reused {reused:,} of {reused + computed:,} repetitions; computed {computed:,}.")
-        if opaque := sorted(self._fingerprints.opaque):
-            self._observer.say(
-                f"Results of {', '.join(opaque)} are never reused: it has no source file of its own, was edited "
-                "since its import, or has a parameter that cannot be compared."
-            )
+        for name, reason in sorted(self._fingerprints.opaque.items()):
+            self._observer.say(f"Results of {name} are never reused: it {reason}.")
 
     def _survey(self) -> None:
         problems = {label: each.plugin for label, each in self._plan.problems.items()}

@@ -1,24 +1,22 @@
 """The work itself. Each job is a pure function of its arguments."""
 
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from .._base.arrays import Array, Pair
+from .._base.arrays import Array
 from .._base.errors import explain
-from .._compile.kernel import start_up
 from .._contracts.method import Method
 from .._contracts.metric import Metric
 from .._contracts.problem import Problem, population_of
-from .._contracts.seeds import Seeds
-from .._contracts.task import Task, Unbatched
+from .._contracts.seeds import Purpose, Seeds
 from .._measuring import risks
 from .._measuring.survey import survey
 from .._store.entry import Entry
 from .._store.repetitions import METRIC, failed
+from .solving import seconds_alone, solve
 
 
 def survey_job(problem: Problem) -> Entry:
@@ -37,29 +35,13 @@ def block_job(problem: Problem, method: Method, n: int, seeds: Seeds, value: flo
     singles = [block_job(problem, method, n, replace(seeds, reps=[rep]), value) for rep in seeds.reps]
     scored = [single.arrays for single in singles if len(single.arrays["reps"])] or [singles[0].arrays]
     arrays = {name: np.concatenate([each[name] for each in scored]) for name in scored[0]}
-    return Entry({"failures": [failure for single in singles for failure in single.facts["failures"]]}, arrays)
-
-
-def solve(problem: Problem, method: Method, n: int, seeds: Seeds) -> tuple[Pair, int, float]:
-    """A method's points, its gradients a repetition, and its seconds without drawing and compiling."""
-    task = Task(problem, n, seeds, method.one_pass)
-    started = time.perf_counter() - start_up.seconds
-    try:
-        answer = method.solve(task if method.lockstep else cast(Task, Unbatched(task)))
-        seconds = time.perf_counter() - start_up.seconds - started - task._sample.seconds
-    finally:
-        task._close()
-    if not isinstance(answer, tuple | list) or len(answer) != 2:
-        raise TypeError(f"solve must return the pair (x, y), not {type(answer).__name__}")
-    x, y = (np.array(part if method.lockstep else [part], np.float64) for part in answer)
-    if (x.shape, y.shape) != task._shapes:
-        raise ValueError(f"solve must return x and y shaped {task._shapes}, not {x.shape, y.shape}")
-    return (x, y), task._gradients, max(seconds, 0.0)
+    facts = {name: fact for single in singles for name, fact in single.facts.items()}
+    return Entry(facts | {"failures": [failure for single in singles for failure in single.facts["failures"]]}, arrays)
 
 
 def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value: float) -> Entry:
-    (x, y), gradients, seconds = solve(problem, method, n, seeds)
-    reps = np.array(seeds.reps)
+    solved = solve(problem, method, n, seeds)
+    x, y, reps = solved.x, solved.y, np.array(seeds.reps)
     finite = np.isfinite(x).all(axis=1) & np.isfinite(y).all(axis=1)
     good = finite & problem.X.contains(x) & problem.Y.contains(y)
     failures = [[int(rep), "diverged: the point is not finite"] for rep in reps[~finite]]
@@ -76,9 +58,14 @@ def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value
             "error": measured.error,
             "numerical": measured.numerical,
         }
-        arrays |= {"gradients": np.full(len(x), gradients), "seconds": np.full(len(x), seconds / len(reps))}
+        costs = {"gradients": solved.gradients, "seconds": solved.seconds / len(reps), "alone": np.nan}
+        if seeds.purpose == Purpose.REPORT and reps[0] == 0:
+            # A method may raise on one row alone, which takes nothing from the block's points.
+            with suppress(Exception):
+                costs["alone"] = seconds_alone(problem, method, n, seeds, solved)
+        arrays |= {name: np.full(len(x), cost) for name, cost in costs.items()}
         arrays |= {METRIC + name: _one_each(values, x) for name, values in problem.metrics(x.copy(), y.copy()).items()}
-    return Entry({"failures": failures}, arrays)
+    return Entry({"failures": failures, "way": solved.way}, arrays)
 
 
 def terms_job(problem: Problem, metrics: Sequence[Metric], x: Array, y: Array) -> Entry:

@@ -184,7 +184,7 @@ class Measured:
         row: dict[str, Any] = dict.fromkeys(ROW_KEYS)
         row |= {"problem": cell.problem, "method": cell.method, "n": cell.n, "settings": cell.settings}
         row |= {"reps": cell.reps - self.count(PENDING), "failed": self.count(FAILED), "pending": self.count(PENDING)}
-        row |= {name: getattr(cell, name, None) for name in ("way", "way_reason")}
+        row |= dict(zip(("way", "way_reason"), self.repetitions.way, strict=True))
         figures = {name: self.shown(name) for name in self.estimates}
         figures |= {name: (each.value, each.interval) for name, each in self.metrics.items()}
         row["no_interval"] = self._why_no_interval([name for name, (_, interval) in figures.items() if not interval])

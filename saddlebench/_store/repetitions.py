@@ -19,6 +19,8 @@ class Repetitions:
         self.status = np.full(count, PENDING, np.int8)
         self.failures: dict[int, str] = {}
         self.arrays: dict[str, Array] = {}
+        # How the method's steps were run, and why not compiled.
+        self.way: Sequence[str | None] = (None, None)
         for entry in entries:
             self.take(entry)
 
@@ -31,6 +33,7 @@ class Repetitions:
         for rep, message in entry.facts["failures"]:
             if rep < len(self.status) and self.status[rep] != OK:
                 self.status[rep], self.failures[rep] = FAILED, message
+        self.way = entry.facts.get("way", self.way)
         reps = entry.arrays["reps"].astype(int)
         new = reps < len(self.status)
         new[new] = self.status[reps[new]] != OK
@@ -45,7 +48,7 @@ class Repetitions:
     def head(self, count: int) -> "Repetitions":
         """A view of the first `count`."""
         first = Repetitions(0)
-        first.status = self.status[:count]
+        first.status, first.way = self.status[:count], self.way
         first.failures = {rep: why for rep, why in self.failures.items() if rep < count and self.status[rep] == FAILED}
         first.arrays = {name: values[:count] for name, values in self.arrays.items()}
         return first

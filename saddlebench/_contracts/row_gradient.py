@@ -1,0 +1,57 @@
+"""A problem's gradient as a kernel for one row, which serves both the compiled loop and lockstep."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._base.arrays import Array, Pair, floats
+from .._compile.inlining import as_inlined
+from .._compile.kernel import Kernel, kernel
+from .._compile.prefetch import prefetch
+from .._compile.views import borrowed, row
+
+
+class RowGradient:
+    """`kernel(x, y, draw, in_x, in_y, *data)` writes ∇ₓF and ∇ᵧF, at one point and on one draw, into `in_x` and
+    `in_y`. `data` are the arrays and numbers that it needs.
+
+    Called with rows of points and of draws, this is the problem's `gradient`, or with `rows` its `gradient_at`.
+    """
+
+    def __init__(self, kernel: Callable[..., None], *data: Any) -> None:
+        if not isinstance(kernel, Kernel):
+            raise TypeError("a RowGradient takes a function that is decorated with @saddlebench.kernel()")
+        if not all(isinstance(each, np.ndarray | np.number | int | float) for each in data):
+            raise TypeError("a RowGradient's data are arrays and numbers")
+        self.kernel, self.data = kernel, data
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowGradient, (self.kernel, *self.data)
+
+    def __call__(self, x: Array, y: Array, draws: Array, rows: Array | None = None) -> Pair:
+        x, y = floats(x), floats(y)
+        if rows is None:
+            # One draw may serve all the points.
+            rows = np.zeros(len(x), np.int64) if len(draws) == 1 else np.arange(len(draws))
+        if x.ndim != 2 or y.ndim != 2 or not len(x) == len(y) == len(rows):
+            raise ValueError("x, y and the draws must have one row for each repetition")
+        in_x, in_y = np.empty(x.shape), np.empty(y.shape)
+        self._on_rows(x, y, np.ascontiguousarray(draws), rows, in_x, in_y, self.data)
+        return in_x, in_y
+
+    @cached_property
+    def _on_rows(self) -> Callable[..., None]:
+        gradient = as_inlined(self.kernel)
+
+        @kernel()
+        def on_rows(x: Array, y: Array, draws: Array, rows: Array, in_x: Array, in_y: Array, data: Any) -> None:
+            own = borrowed(data)
+            for r in range(len(x)):
+                if not 0 <= rows[r] < len(draws):
+                    raise IndexError("a row lies beyond the draws")
+                prefetch(draws, rows[min(r + 4, len(x) - 1)])
+                gradient(row(x, r), row(y, r), row(draws, rows[r]), row(in_x, r), row(in_y, r), *own)
+
+        return on_rows

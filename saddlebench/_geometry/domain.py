@@ -1,0 +1,100 @@
+"""The sets that x and y live in. A point is a vector; leading axes are repetitions."""
+
+from abc import ABC, abstractmethod
+from typing import cast
+
+import numpy as np
+
+from .._base.arrays import Array, Geometry, Pair, dot
+
+# Room for rounding when a point is tested for membership, relative to the domain's size.
+SLACK = 1e-9
+
+
+class Domain(ABC):
+    """A compact convex set: a Simplex, a Ball, a Box or a Product of them.
+
+    The geometry "entropy" is entropic on simplices and Euclidean elsewhere. It is the default.
+    """
+
+    dim: int
+
+    @property
+    def geometry(self) -> Geometry:
+        """The domain's own geometry."""
+        return "euclidean"
+
+    @property
+    @abstractmethod
+    def centre(self) -> Array:
+        """Where methods start."""
+
+    @abstractmethod
+    def contains(self, point: Array) -> Array:
+        """Whether each point lies in the domain, up to rounding."""
+
+    @abstractmethod
+    def extreme(self, direction: Array) -> Array:
+        """The point that maximises its inner product with `direction`."""
+
+    @abstractmethod
+    def size(self, geometry: Geometry | None = None) -> float:
+        """D, with D²/2 the largest divergence of a point from the centre."""
+
+    def step(self, point: Array, gradient: Array, size: float | Array, geometry: Geometry | None = None) -> Array:
+        """The projected mirror step against `gradient`. A negative `size` ascends.
+
+        `size` is one number, or one for each repetition.
+        """
+        point, gradient = np.ascontiguousarray(point, float), np.ascontiguousarray(gradient, float)
+        shape = point.shape
+        if shape != gradient.shape or shape[-1] != self.dim:
+            raise ValueError(
+                f"step needs a point and a gradient of one shape, ending in {self.dim}; "
+                f"got {shape} and {gradient.shape}"
+            )
+        if type(size) is not float or len(shape) != 2:
+            if np.ndim(size):
+                gradient, size = gradient * np.reshape(size, (*shape[:-1], 1)), 1.0
+            rows = point.reshape(-1, self.dim), gradient.reshape(-1, self.dim)
+            return self.step(*rows, float(size), geometry).reshape(shape)
+        out = np.empty(shape)
+        self._step(point, gradient, size, geometry, 0, out)
+        return out
+
+    @abstractmethod
+    def _step(
+        self, point: Array, gradient: Array, size: float, geometry: Geometry | None, start: int, out: Array
+    ) -> None:
+        """The step on this domain's columns, from `start` on, of rows that are contiguous doubles."""
+
+    def project(self, point: Array) -> Array:
+        """The nearest point of the domain, in the Euclidean norm."""
+        return self.step(point, np.zeros(np.shape(point)), 0.0, "euclidean")
+
+    def norm(self, move: Array, geometry: Geometry | None = None) -> Array:
+        """The geometry's norm: ℓ1 on a simplex under "entropy", else ℓ2."""
+        return length(move)
+
+    def dual_norm(self, gradient: Array, geometry: Geometry | None = None) -> Array:
+        """The most that `gradient` changes along a unit move within the domain."""
+        return length(gradient)
+
+    def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+        """Kullback-Leibler's on a simplex under "entropy", else half the squared distance."""
+        return dot(point - origin, point - origin) / 2
+
+    @abstractmethod
+    def face(self, point: Array, gradient: Array) -> Pair:
+        """At a minimiser: a basis of the active face's tangent space, and the curvature that the
+        constraints add to each coordinate."""
+
+
+def length(vectors: Array) -> Array:
+    """The Euclidean norm of each row, in operations that an update can be compiled with."""
+    return cast(Array, np.sqrt(np.vecdot(vectors, vectors)))
+
+
+def complement(vector: Array) -> Array:
+    """An orthonormal basis, in columns, of the space orthogonal to `vector`."""
+    return np.linalg.qr(vector[:, None], mode="complete")[0][:, 1:]

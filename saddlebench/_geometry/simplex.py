@@ -1,0 +1,186 @@
+"""The simplex, and its Euclidean and entropic steps. A gradient that is not finite gives NaN."""
+
+import math
+from typing import cast
+
+import numpy as np
+
+from .._base.arrays import Array, Geometry, Pair
+from .._base.errors import InputError
+from .._compile.elementary import exp
+from .._compile.inlining import inlined
+from .._compile.kernel import kernel
+from .._compile.views import window
+from .domain import SLACK, Domain, complement
+
+# A weight that underflowed to zero could never grow again.
+SMALLEST_WEIGHT = 1e-200
+
+
+class Simplex(Domain):
+    """Probability vectors with every entry at least `floor`."""
+
+    def __init__(self, dim: int, floor: float = 0.0) -> None:
+        if dim < 1 or not 0 <= floor * dim < 1:
+            raise InputError(f"A floor of {floor:g} leaves no room in a simplex of {dim} entries.")
+        self.dim, self.floor = dim, float(floor)
+
+    def __repr__(self) -> str:
+        return f"Simplex({self.dim}, floor={self.floor:g})"
+
+    @property
+    def geometry(self) -> Geometry:
+        return "entropy"
+
+    @property
+    def centre(self) -> Array:
+        return np.full(self.dim, 1 / self.dim)
+
+    def contains(self, point: Array) -> Array:
+        return np.asarray((abs(point.sum(axis=-1) - 1) <= SLACK) & (point.min(axis=-1) >= self.floor - SLACK))
+
+    def extreme(self, direction: Array) -> Array:
+        best = np.arange(self.dim) == direction.argmax(axis=-1)[..., None]
+        return np.asarray(self.floor + (1 - self.dim * self.floor) * best)
+
+    def softmax(self, scores: Array) -> Array:
+        """The maximiser of ⟨scores, p⟩ − Σ p log p: max(floor, c·exp(scores)), with c set by Σp = 1."""
+        weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        # Σp is the largest, over k, of c·(the k heaviest weights) + (dim − k)·floor.
+        heaviest = np.cumsum(-np.sort(-weights, axis=-1), axis=-1)
+        room = 1 - self.floor * np.arange(self.dim - 1, -1, -1)
+        return np.asarray(np.maximum(self.floor, weights * (room / heaviest).min(axis=-1, keepdims=True)))
+
+    def size(self, geometry: Geometry | None = None) -> float:
+        return math.sqrt(2 * self.divergence(self.extreme(self.centre), self.centre, geometry))
+
+    def norm(self, move: Array, geometry: Geometry | None = None) -> Array:
+        return super().norm(move) if geometry == "euclidean" else cast(Array, np.sum(abs(move), axis=-1))
+
+    def dual_norm(self, gradient: Array, geometry: Geometry | None = None) -> Array:
+        if geometry == "euclidean":
+            return super().dual_norm(gradient - np.mean(gradient, axis=-1, keepdims=True))
+        return cast(Array, (np.max(gradient, axis=-1) - np.min(gradient, axis=-1)) / 2)
+
+    def divergence(self, point: Array, origin: Array, geometry: Geometry | None = None) -> Array:
+        if geometry == "euclidean":
+            return super().divergence(point, origin)
+        point, origin = np.maximum(point, SMALLEST_WEIGHT), np.maximum(origin, SMALLEST_WEIGHT)
+        move = point - origin
+        # log1p keeps the divergence of close points accurate; the solvers' step sizes rest on it.
+        logs = np.where(abs(move) < origin / 2, np.log1p(np.maximum(move / origin, -0.5)), np.log(point / origin))
+        return np.asarray(np.maximum((point * logs - move).sum(axis=-1), 0.0))
+
+    def _step(
+        self, point: Array, gradient: Array, size: float, geometry: Geometry | None, start: int, out: Array
+    ) -> None:
+        rows = _step_rows if geometry == "euclidean" else _entropic_rows
+        rows(point, gradient, size, start, self.dim, self.floor, out)
+
+    def face(self, point: Array, gradient: Array) -> Pair:
+        free = point > self.floor * (1 + SLACK) + 1e-12
+        # Scaling by √p keeps an entropy's Hessian well conditioned in this basis.
+        root = np.sqrt(point[free])
+        basis = np.zeros((self.dim, free.sum() - 1))
+        basis[free] = root[:, None] * complement(root)
+        return basis, np.zeros(self.dim)
+
+
+@inlined()
+def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: Array) -> None:
+    """Michelot's iteration: raise the shift until the set of entries above the floor settles."""
+    dim, total, lowest = len(out), 0.0, np.inf
+    for j in range(dim):
+        out[j] = value = point[j] - size * gradient[j]
+        total += value
+        lowest = value if value < lowest else lowest
+    shift = (total - 1.0) / dim
+    if lowest - shift < floor or abs(shift) > 1.0:
+        # Measure from the largest entry, or a long step would round the answer away.
+        highest = lowest
+        for j in range(dim):
+            highest = out[j] if out[j] > highest else highest
+        for j in range(dim):
+            out[j] -= highest
+        shift, free = -1.0 + 0.0 * total, dim + 1
+        while True:
+            total, count = 0.0, 0
+            for j in range(dim):
+                above = out[j] - shift > floor
+                total += out[j] if above else 0.0
+                count += above
+            if count >= free or count == 0:
+                break
+            shift, free = (total + (dim - count) * floor - 1.0) / count, count
+    for j in range(dim):
+        value = out[j] - shift
+        out[j] = floor if value < floor else value
+
+
+@inlined()
+def entropic_step(point: Array, gradient: Array, size: float, floor: float, out: Array) -> None:
+    """out = max(floor, c · point · exp(−size · gradient)), with c set by Σ out = 1."""
+    _weigh(point, gradient, size, out)
+    _normalise(point, gradient, size, floor, out)
+
+
+@inlined()
+def _weigh(point: Array, gradient: Array, size: float, out: Array) -> None:
+    """An infinity marks the rare exponents that need shifting."""
+    for j in range(len(out)):
+        exponent = -size * gradient[j]
+        weight = SMALLEST_WEIGHT if point[j] < SMALLEST_WEIGHT else point[j]
+        out[j] = np.inf if abs(exponent) > 100.0 else weight * exp(exponent)
+
+
+@inlined()
+def _normalise(point: Array, gradient: Array, size: float, floor: float, out: Array) -> None:
+    dim, total, lowest, floor = len(out), 0.0, np.inf, max(floor, SMALLEST_WEIGHT)
+    for j in range(dim):
+        total += out[j]
+        lowest = out[j] if out[j] < lowest else lowest
+    if total == np.inf:
+        total, lowest = _shifted_weights(point, gradient, size, out), 0.0
+    scale, free = 1.0 / total, dim
+    while lowest * scale < floor:
+        total, count = 0.0, 0
+        for j in range(dim):
+            above = out[j] * scale > floor
+            total += out[j] if above else 0.0
+            count += above
+        if count >= free or count == 0:
+            break
+        scale, free = (1.0 - (dim - count) * floor) / total, count
+    for j in range(dim):
+        value = out[j] * scale
+        out[j] = floor if value < floor else value
+
+
+@kernel()
+def _shifted_weights(point: Array, gradient: Array, size: float, out: Array) -> float:
+    """The weights, with the exponents measured from their largest. Returns their sum."""
+    lowest, total = np.inf, 0.0
+    for j in range(len(out)):
+        out[j] = size * gradient[j]
+        lowest = out[j] if out[j] < lowest else lowest
+    for j in range(len(out)):
+        weight = SMALLEST_WEIGHT if point[j] < SMALLEST_WEIGHT else point[j]
+        out[j] = weight * np.exp(lowest - out[j]) if np.isfinite(out[j]) else np.nan
+        total += out[j]
+    return total
+
+
+@kernel()
+def _step_rows(point: Array, gradient: Array, size: float, start: int, dim: int, floor: float, out: Array) -> None:
+    for at in range(start, out.size, out.shape[1]):
+        simplex_step(window(point, at, dim), window(gradient, at, dim), size, floor, window(out, at, dim))
+
+
+@kernel()
+def _entropic_rows(point: Array, gradient: Array, size: float, start: int, dim: int, floor: float, out: Array) -> None:
+    # Where the rows are whole, one flat loop vectorises better than a short one for each.
+    run = out.size if dim == out.shape[1] else dim
+    for at in range(start, out.size, max(run, out.shape[1], 1)):
+        _weigh(window(point, at, run), window(gradient, at, run), size, window(out, at, run))
+    for at in range(start, out.size, out.shape[1]):
+        _normalise(window(point, at, dim), window(gradient, at, dim), size, floor, window(out, at, dim))

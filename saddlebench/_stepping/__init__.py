@@ -1,0 +1,1 @@
+"""The loop that drives a method's update, compiled or in lockstep."""

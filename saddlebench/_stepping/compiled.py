@@ -1,0 +1,101 @@
+"""A recorded update, run by the machine."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._contracts.plans import Visit
+from .._contracts.task import account_of
+from . import machine
+from .oracle import Rules, Update
+from .recording import in_form_of, record, row_gradient_of
+from .symbols import Symbol, Tape
+
+# Buffers start on a line of the cache, so that no vector is loaded from two.
+LINE = 8
+
+
+class Compiled:
+    """Raises Untraceable unless the update can be recorded."""
+
+    def __init__(self, rules: Rules, update: Update, state: Any, start: Array) -> None:
+        self._rules, self._account = rules, account_of(rules.task)
+        self._gradient, recorded = row_gradient_of(rules), record(rules, update, state, start)
+        self._form, self._before, self._mean = state, recorded.before, recorded.mean
+        self.draws_a_step, self._gradients, tape = recorded.draws_a_step, recorded.gradients, recorded.tape
+        # The state and its successor change places after each step, which spares copying one to the other.
+        swapped: dict[int, int] = {}
+        for old, new in _successors(tape, recorded.before, recorded.after):
+            swapped |= {old.buffer: new.buffer, new.buffer: old.buffer}
+        ends = np.cumsum([-(-length // LINE) * LINE for length in tape.lengths])
+        starts = [0, *ends[:-1].tolist()]
+        self._starts = [[starts[swapped.get(buffer, buffer)] for buffer in range(len(starts))], starts]
+        self._field = recorded.field_operation
+        self._lines, self._tapes, self._steps = tape.lines, np.empty(0), 0
+        room = np.zeros(len(start) * ends[-1] + LINE)
+        self._memories = room[-room.ctypes.data // 8 % LINE :][: len(room) - LINE].reshape(len(start), -1)
+        self._offsets = np.arange(len(start)) * ends[-1]
+        for buffer, values in tape.contents.items():
+            self._memories[:, starts[buffer] : starts[buffer] + values.shape[1]] = values
+
+    def advance(self, visit: Visit, t: Array, sizes: Array, shares: Array) -> None:
+        sample, stride = self._account.sample, self.draws_a_step * self._rules.batch
+        done = 0
+        while done < len(t):
+            steps = len(t) - done
+            if visit.order.kind == "once" and not sample.may_hold:
+                draws = sample.stretch(first := visit.position, stride)
+                steps = min(steps, len(draws) // stride)
+                indices = visit.take(steps * stride) - first
+            else:
+                draws, indices = sample.whole(), visit.take(steps * stride)
+            with self._account.paused():
+                data = self._packed(draws)
+            rows = draws.reshape(len(draws) * sample.reps, -1).view(np.uint8)
+            scalars = (each[done : done + steps] for each in (t, sizes, shares))
+            machine.advance(self._memories, self._offsets, self._tapes, rows, indices, *scalars, data)
+            done += steps
+        self._steps += len(t)
+        self._account.gradients += len(t) * self._gradients
+
+    def _packed(self, draws: Array) -> Array:
+        """The draws and the problem's data as the operations read them."""
+        data = (draws, *self._gradient.data)
+        if not self._tapes.size:
+            self._tapes = self._assembled(data)
+        # An array takes five words, and two for each axis.
+        machine.pack(data, room := np.empty(sum(5 + 2 * np.ndim(each) for each in data), np.int64))
+        return room
+
+    def _assembled(self, data: tuple[Any, ...]) -> Array:
+        tapes = np.zeros((2, len(self._lines), machine.WIDTH), np.int64)
+        for number, (operation, length, operands) in enumerate(self._lines):
+            address = machine.address(operation, data if operation is self._field else None)
+            for tape, starts in zip(tapes, self._starts, strict=True):
+                places = [each if isinstance(each, int) else starts[each[0]] + each[1] for each in operands]
+                tape[number, : 2 + len(places)] = address, length, *places
+        return tapes
+
+    def state(self) -> Any:
+        return in_form_of(self._form, [self._read(part) for part in self._before])
+
+    def mean(self) -> Array:
+        return cast(Array, self._read(self._mean))
+
+    def _read(self, symbol: Symbol) -> Any:
+        start = self._starts[(self._steps + 1) % 2][symbol.buffer]
+        values = self._memories[: None if symbol.each else 1, start : start + symbol.length]
+        return values.reshape(symbol.shape).copy()[()]
+
+
+def _successors(tape: Tape, before: list[Symbol], after: list[Symbol]) -> list[tuple[Symbol, Symbol]]:
+    """Pairs each changing part of the state with a buffer that holds its next value and nothing else."""
+    pairs: list[tuple[Symbol, Symbol]] = []
+    for old, new in zip(before, after, strict=True):
+        taken = new.buffer in tape.contents or any(new.buffer == other.buffer for _, other in pairs)
+        if new.buffer != old.buffer:
+            # The first buffer is the machine's.
+            own = new.buffer and not taken and tape.lengths[new.buffer] == new.length
+            pairs.append((old, new if own else tape.copy(new, tape.new(new.tail, new.each))))
+    return pairs

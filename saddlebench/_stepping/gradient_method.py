@@ -1,0 +1,102 @@
+"""The contract of a method that is one update, with the options that such methods share."""
+
+import math
+from abc import abstractmethod
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from .._base.arrays import Array, Geometry, Pair
+from .._contracts.method import Method
+from .._contracts.plans import Averaging, Order, Sampling, Schedule, Weights
+from .._contracts.task import Brief, Task
+from .loop import Loop
+from .oracle import Oracle
+
+
+class GradientMethod(Method):
+    """Write `update`, and `start` if the state is more than the point. The framework runs the loop.
+
+    With σ > 0 the default is `inverse` with linear weights; with σ = 0, `constant` and uniform.
+    """
+
+    geometry: Geometry | None = Field(None, description="euclidean or entropy; by default the domain's own")
+    schedule: Literal["inverse", "sqrt", "constant", "constant-log"] | None = Field(
+        None, description="s/(σ(t + t0)), sD/(G√t), sD/(G√T) or sD/(G√(T log T))"
+    )
+    step_scale: float | None = Field(None, gt=0, description="s: 2 under inverse, else 4")
+    step_scale_y: float | None = Field(None, gt=0, description="y's own s; by default step_scale")
+    t0: float | None = Field(None, ge=0, description="offset of inverse; by default warmup·ℓ/σ")
+    warmup: float = Field(2.0, ge=0, description="t0 in units of ℓ/σ")
+    averaging: Weights | None = Field(None, description="last, uniform, linear (weights t) or step (weights η)")
+    sampling: Sampling = Field("once", description="once (in order), replace, shuffle or markov")
+    q: float = Field(0.5, ge=0, lt=1, description="the Markov chain's chance of staying at a draw")
+    passes: Annotated[float, Field(gt=0)] | Literal["n"] = Field(1.0, description="passes × n draws are read")
+    batch: int = Field(1, ge=1, description="each gradient is the mean over this many draws")
+
+    @abstractmethod
+    def update(self, run: Oracle, state: Any, eta: float) -> tuple[Any, Array]:
+        """One step of size `eta`: the next state, and the point to average."""
+
+    def start(self, task: Task, z: Array) -> Any:
+        """The first state, from the centre z: an array, or a tuple of arrays and numbers."""
+        return z
+
+    def step_sizes(self, brief: Brief) -> Schedule:
+        """The schedule that the options ask for."""
+        constants, chosen = brief.constants(self.geometry), self._chosen(brief)
+        if chosen["schedule"] == "inverse":
+            return Schedule(chosen["step_scale"] / constants.sigma, power=1, offset=chosen["t0"])
+        size = math.hypot(brief.X.size(self.geometry), brief.Y.size(self.geometry))
+        scale = chosen["step_scale"] * size / (constants.gradient_bound or 1.0)
+        if chosen["schedule"] == "sqrt":
+            return Schedule(scale, power=0.5)
+        return Schedule(scale, horizon=0.5, log_horizon=0.5 * (chosen["schedule"] == "constant-log"))
+
+    def solve(self, task: Task) -> Pair:
+        chosen = self._chosen(task)
+        y_factor = self.step_scale_y / chosen["step_scale"] if self.step_scale_y else 1.0
+        loop = Loop(task, Order(self.sampling, self.q), geometry=self.geometry, batch=self.batch, y_factor=y_factor)
+        state, averaging = self.start(task, loop.start()), Averaging(chosen["averaging"])
+        return loop.split(loop.run(self.update, state, self._draws(task), self.step_sizes(task), averaging)[1])
+
+    @property
+    def one_pass(self) -> bool:
+        return self.sampling == "once" and self.passes != "n" and self.passes <= 1
+
+    def needs(self, brief: Brief) -> str | None:
+        constants = brief.constants(self.geometry)
+        if self.geometry == "entropy" != brief.geometry:
+            return "a simplex, for geometry=entropy"
+        if self.batch > max(self._draws(brief), 1):
+            return f"a budget of at least one batch, {self.batch} draws"
+        if self._schedule(brief) != "inverse":
+            return "schedule=inverse with σ > 0, for t0 to apply" if self.t0 else None
+        if constants.sigma <= 0:
+            return "strong convexity and concavity (σ > 0), for schedule=inverse"
+        bounded = self.t0 is not None or constants.smoothness < math.inf
+        return None if bounded else "a finite smoothness in this geometry, for schedule=inverse"
+
+    def settings(self, brief: Brief) -> dict[str, Any]:
+        return self._chosen(brief)
+
+    def _draws(self, brief: Brief) -> int:
+        return round(brief.n * (brief.n if self.passes == "n" else self.passes))
+
+    def _schedule(self, brief: Brief) -> str:
+        return self.schedule or ("inverse" if brief.constants(self.geometry).sigma > 0 else "constant")
+
+    def _chosen(self, brief: Brief) -> dict[str, Any]:
+        """The options, with every default filled in."""
+        constants, schedule = brief.constants(self.geometry), self._schedule(brief)
+        inverse, t0 = schedule == "inverse", self.t0
+        if inverse and t0 is None:
+            t0 = self.warmup * constants.smoothness / constants.sigma
+        return {
+            "geometry": self.geometry or brief.geometry,
+            "schedule": schedule,
+            # G is a worst case, several times the gradients that a run meets.
+            "step_scale": self.step_scale or (2.0 if inverse else 4.0),
+            "t0": t0 if inverse else None,
+            "averaging": self.averaging or ("linear" if inverse else "uniform"),
+        }

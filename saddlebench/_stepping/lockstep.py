@@ -1,0 +1,86 @@
+"""An update run as it is written, on arrays with a row for each repetition."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._contracts.plans import Visit
+from .._contracts.task import account_of
+from .oracle import Draw, Oracle, Rules, Side, Update, outcome
+
+
+class Lockstep(Oracle):
+    """Runs any update on any problem. Arrays have no axis of repetitions if the task has none."""
+
+    def __init__(self, rules: Rules, update: Update, state: Any, start: Array) -> None:
+        super().__init__(rules)
+        self._update, self._state, self._mean = update, state, start.copy()
+        self._account, self._dim = account_of(rules.task), rules.task.X.dim
+        self._indices: Any = None
+        with self._account.paused():
+            # An update that is shown no draw tells how many it takes.
+            self.t = 1
+            outcome(update(self, copy.deepcopy(state), np.float64(1.0)))
+        self.draws_a_step = self._drawn
+
+    def advance(self, visit: Visit, t: Array, sizes: Array, shares: Array) -> None:
+        indices = visit.take(len(t) * self.draws_a_step * self._rules.batch)
+        indices = indices.reshape(len(indices), len(t), self.draws_a_step, self._rules.batch)
+        shared = visit.order.kind == "once" or not self._account.lockstep
+        steps = indices[0] if shared else np.ascontiguousarray(np.moveaxis(indices, 0, 2))
+        for self.t, size, share, self._indices in zip(t.astype(int).tolist(), sizes, shares, steps, strict=True):
+            self._drawn = 0
+            self._state, point = outcome(self._update(self, self._state, size))
+            if self._drawn != self.draws_a_step:
+                raise self._uneven()
+            if np.shape(point) != self._mean.shape:
+                raise ValueError(f"the point to average must be shaped {self._mean.shape}, not {np.shape(point)}")
+            if share == 1:
+                self._mean[:] = point
+            elif share:
+                self._mean += share * (point - self._mean)
+
+    def state(self) -> Any:
+        return self._state
+
+    def mean(self) -> Array:
+        return self._mean.copy()
+
+    def _field(self, z: Array, draw: Draw, side: Side) -> Array:
+        task, field = self._rules.task, np.zeros(self._mean.shape)
+        if self._indices is None:
+            return field
+        if draw.place >= self.draws_a_step:
+            raise self._uneven()
+        x, y, batch = z[..., : self._dim], z[..., self._dim :], self._indices[draw.place]
+        where = {"index": batch.T[0]} if self._rules.batch == 1 else {"batch": batch}
+        if side == "x":
+            field[..., : self._dim] = task.gradient_x(x, y, **where)
+        elif side == "y":
+            field[..., self._dim :] = -task.gradient_y(x, y, **where)
+        else:
+            in_x, in_y = task.gradient(x, y, **where)
+            field[..., : self._dim], field[..., self._dim :] = in_x, -in_y
+        return field
+
+    def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array:
+        rules, shape = self._rules, self._mean.shape
+        moved = np.array(np.broadcast_to(z, shape), float)
+        direction = np.broadcast_to(direction, shape)
+        if np.shape(size)[-1:] == shape[-1:] and np.ndim(size) == len(shape):
+            raise ValueError("a step has one size a repetition; multiply the direction by sizes for each coordinate")
+        for name, domain, part, factor in (
+            ("x", rules.task.X, slice(self._dim), 1.0),
+            ("y", rules.task.Y, slice(self._dim, None), rules.y_factor),
+        ):
+            if side in (None, name):
+                own = size * factor if np.ndim(size) else float(size) * factor
+                moved[..., part] = domain.step(moved[..., part], direction[..., part], own, rules.geometry)
+        return moved
+
+    def _uneven(self) -> ValueError:
+        return ValueError(
+            f"an update must take the same number of draws in every step; its first took {self.draws_a_step}"
+        )

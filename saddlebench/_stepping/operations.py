@@ -1,0 +1,111 @@
+"""The operations of a tape. In a line, `code[1]` is a length and `code[2]` the place of the result; operands follow.
+
+Each is compiled when a tape first has it.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._compile.inlining import as_inlined
+from .._compile.kernel import Kernel
+from .._compile.views import borrowed, row, window
+from .._geometry.box import box_step
+from .machine import SHARE, operation
+
+Operation = Callable[..., None]
+
+
+@lru_cache(16)
+def field(kernel: Kernel, batched: bool) -> Operation:
+    """(∇ₓF, −∇ᵧF) at `code[3]`, whose x has `code[4]` entries, on the step's draw number `code[5]`. If `batched`,
+    the mean over `code[6]` draws from there, with room for one at `code[7]`."""
+    gradient = as_inlined(kernel)
+
+    @operation
+    def on_draws(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        data, length, z, dim = borrowed(packed), code[1], code[3], code[4]
+        x, y, out = window(memory, z, dim), window(memory, z + dim, length - dim), window(memory, code[2], length)
+        for k in range(code[6] if batched else 1):
+            one = window(memory, code[7] if k else code[2], length)
+            draw = row(row(data[0], indices[code[5] + k]), rep)
+            gradient(x, y, draw, window(one, 0, dim), window(one, dim, length - dim), *data[1:])
+            for j in range(length if k else 0):
+                out[j] += one[j]
+        for j in range(length if batched else 0):
+            out[j] /= code[6]
+        in_y = window(out, dim, length - dim)
+        for j in range(len(in_y)):
+            # A plain minus becomes a store of one byte, which stalls the next load.
+            in_y[j] = 0.0 - in_y[j]
+
+    return on_draws
+
+
+@cache
+def step(row_step: Kernel) -> Operation:
+    """From `code[3]` against `code[4]` by the size at `code[5]`, within the radius or above the floor at `code[6]`."""
+
+    @operation
+    def bounded(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        point, against = window(memory, code[3], code[1]), window(memory, code[4], code[1])
+        row_step(point, against, memory[code[5]], memory[code[6]], window(memory, code[2], code[1]))
+
+    return bounded
+
+
+@operation
+def step_in_box(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+    point, against = window(memory, code[3], code[1]), window(memory, code[4], code[1])
+    lower, upper = window(memory, code[6], code[1]), window(memory, code[7], code[1])
+    box_step(point, against, memory[code[5]], lower, upper, window(memory, code[2], code[1]))
+
+
+@operation
+def average(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+    mean, point, share = window(memory, code[2], code[1]), window(memory, code[3], code[1]), memory[SHARE]
+    if share == 1:
+        for j in range(len(mean)):
+            mean[j] = point[j]
+    elif share:
+        for j in range(len(mean)):
+            mean[j] += share * (point[j] - mean[j])
+
+
+@cache
+def elementwise(function: np.ufunc, wide: tuple[bool, ...]) -> Operation:
+    """A function of one or two operands. One that is not `wide` is a single number."""
+    in_a, in_b = wide[0], wide[-1]
+
+    def unary(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        out, a, first = window(memory, code[2], code[1]), window(memory, code[3], code[1]), memory[code[3]]
+        for j in range(len(out)):
+            out[j] = function(a[j] if in_a else first)
+
+    def binary(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        out, a, b = window(memory, code[2], code[1]), window(memory, code[3], code[1]), window(memory, code[4], code[1])
+        first_a, first_b = a[0], b[0]
+        for j in range(len(out)):
+            out[j] = function(a[j] if in_a else first_a, b[j] if in_b else first_b)
+
+    return operation(unary if len(wide) == 1 else binary)
+
+
+@operation
+def where(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+    out, condition = window(memory, code[2], code[1]), window(memory, code[3], code[1])
+    for j in range(len(out)):
+        out[j] = memory[(code[4] if condition[j] else code[5]) + j]
+
+
+@cache
+def reduction(function: np.ufunc) -> Operation:
+    def fold(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        total, rest = memory[code[3]], window(memory, code[3] + 1, code[1] - 1)
+        for j in range(len(rest)):
+            total = function(total, rest[j])
+        memory[code[2]] = total
+
+    return operation(fold, reorder=True)

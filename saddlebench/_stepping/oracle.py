@@ -1,0 +1,87 @@
+"""What an update may ask for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, cast
+
+import numpy as np
+
+from .._base.arrays import Array, Geometry
+from .._contracts.task import Task
+
+Side: TypeAlias = Literal["x", "y"] | None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What holds for every step of a loop."""
+
+    task: Task
+    geometry: Geometry | None
+    batch: int
+    y_factor: float
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Stands for one draw, or one batch, within an update: the first that it asked for, the second, and so on."""
+
+    place: int
+
+
+class Oracle(ABC):
+    """An update's view of its run. A point z is x and then y, along the last axis."""
+
+    t: int
+    """The number of this step, from 1."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules, self._drawn = rules, 0
+
+    def draw(self) -> Draw:
+        """The next draw in the order, or the next batch, to take several gradients on."""
+        self._drawn += 1
+        return Draw(self._drawn - 1)
+
+    def field(self, z: Array, draw: Draw | None = None, side: Side = None) -> Array:
+        """(∇ₓF, −∇ᵧF), by default on a new draw. With a `side` the other part is zero, and it counts half."""
+        return self._field(z, draw or self.draw(), _checked(side))
+
+    def step(self, z: Array, direction: Array, size: float | Array, side: Side = None) -> Array:
+        """The projected mirror step from z against `direction`. With a `side`, the other stays."""
+        return self._step(z, direction, size, _checked(side))
+
+    def norm(self, move: Array) -> Array:
+        """The geometry's norm of x and y together. The last axis stays, with one entry."""
+        return self._joint("norm", move)
+
+    def dual_norm(self, direction: Array) -> Array:
+        """Its dual."""
+        return self._joint("dual_norm", direction)
+
+    def _joint(self, norm: str, z: Array) -> Array:
+        task, geometry = self._rules.task, self._rules.geometry
+        in_x = getattr(task.X, norm)(z[..., : task.X.dim], geometry)
+        return cast(Array, np.hypot(in_x, getattr(task.Y, norm)(z[..., task.X.dim :], geometry))[..., None])
+
+    @abstractmethod
+    def _field(self, z: Array, draw: Draw, side: Side) -> Array: ...
+
+    @abstractmethod
+    def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array: ...
+
+
+Update: TypeAlias = Callable[[Oracle, Any, Any], tuple[Any, Array]]
+
+
+def outcome(result: Any) -> tuple[Any, Any]:
+    if not isinstance(result, tuple) or len(result) != 2:
+        raise TypeError("an update must return two things: the next state, and the point to average")
+    return result
+
+
+def _checked(side: Side) -> Side:
+    if side not in (None, "x", "y"):
+        raise ValueError(f'a side is "x" or "y", not {side!r}')
+    return side

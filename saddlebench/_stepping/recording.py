@@ -1,0 +1,130 @@
+"""Calling an update with symbols in place of arrays, which leaves a tape of what it does."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._contracts.row_gradient import RowGradient
+from .._contracts.task import account_of
+from .._geometry.ball import Ball, ball_step
+from .._geometry.box import Box
+from .._geometry.domain import Domain
+from .._geometry.product import leaves
+from .._geometry.simplex import Simplex, entropic_step, simplex_step
+from . import machine, operations
+from .oracle import Draw, Oracle, Rules, Side, Update, outcome
+from .symbols import Symbol, Tape, Untraceable
+
+
+class Recorder(Oracle):
+    """One step, recorded. `before` and `after` are the parts of the state."""
+
+    def __init__(self, rules: Rules, update: Update, state: Any, start: Array) -> None:
+        super().__init__(rules)
+        self.tape = tape = Tape(len(start))
+        self.gradients, self._length = 0.0, start.shape[1]
+        self.field_operation = operations.field(row_gradient_of(rules).kernel, rules.batch > 1)
+        clock = tape.new((3,), False)
+        self.t, self.mean = cast(int, clock[machine.T]), tape.holding(start)
+        self.before = [tape.holding(part, each=np.shape(part)[:1] == (len(start),) or None) for part in _parts(state)]
+        after, point = outcome(update(self, in_form_of(state, self.before), clock[machine.SIZE]))
+        if isinstance(after, tuple) != isinstance(state, tuple) or len(_parts(after)) != len(self.before):
+            raise Untraceable("returns a state of another form than it was given")
+        self.after = [tape.holding(part) for part in _parts(after)]
+        if not isinstance(point, Symbol) or point.shape != start.shape:
+            raise Untraceable("returns a point of another shape than z")
+        tape.emit(operations.average, self._length, self.mean, point)
+        self.draws_a_step = self._drawn
+
+    def _point(self, given: Any) -> Symbol:
+        symbol = self.tape.holding(given)
+        if symbol.each and not symbol.tail:
+            raise Untraceable("gives a number for each repetition in place of a point")
+        return self.tape.widened(symbol, self._length)
+
+    def _field(self, z: Array, draw: Draw, side: Side) -> Array:
+        tape, dim, batch = self.tape, self._rules.task.X.dim, self._rules.batch
+        out = tape.new((self._length,), True)
+        spare = tape.new(out.tail, True) if batch > 1 else out
+        tape.emit(self.field_operation, self._length, out, self._point(z), dim, draw.place * batch, batch, spare)
+        if side:
+            tape.copy(tape.holding(0.0), out[..., dim:] if side == "x" else out[..., :dim])
+        self.gradients += batch * (0.5 if side else 1.0)
+        return cast(Array, out)
+
+    def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array:
+        tape, rules = self.tape, self._rules
+        point, against, out = self._point(z), self._point(direction), tape.new((self._length,), True)
+        if (step := tape.holding(size)).length != 1:
+            raise Untraceable("gives a step several sizes")
+        sizes = {"x": step, "y": step if rules.y_factor == 1 else step * rules.y_factor}
+        start = 0
+        for name, part in _parts_of(rules, merge=side is None and rules.y_factor == 1):
+            views = [each[..., start : start + part.dim] for each in (out, point, against)]
+            start += part.dim
+            if side not in (None, name):
+                tape.copy(views[1], views[0])
+                continue
+            if isinstance(part, Box):
+                operation, bounds = operations.step_in_box, cast(list[Any], [part.lower, part.upper])
+            elif isinstance(part, Ball):
+                operation, bounds = operations.step(ball_step), [part.radius]
+            else:
+                kernel = simplex_step if rules.geometry == "euclidean" else entropic_step
+                operation, bounds = operations.step(kernel), [cast(Simplex, part).floor]
+            tape.emit(operation, part.dim, *views, sizes[name], *map(tape.holding, bounds))
+        return cast(Array, out)
+
+
+def _parts_of(rules: Rules, merge: bool) -> list[tuple[str, Domain]]:
+    """Each part of X and Y, after its side's name. With `merge`, a box that ends X takes in one that starts Y."""
+    in_x, in_y = leaves(rules.task.X), leaves(rules.task.Y)
+    if merge and isinstance(last := in_x[-1], Box) and isinstance(first := in_y[0], Box):
+        in_x[-1], in_y = Box(np.r_[last.lower, first.lower], np.r_[last.upper, first.upper]), in_y[1:]
+    return [*(("x", part) for part in in_x), *(("y", part) for part in in_y)]
+
+
+def obstacle(rules: Rules) -> str | None:
+    """Why no update can be compiled under these rules."""
+    account = account_of(rules.task)
+    if not account.lockstep:
+        return "the method says lockstep = False"
+    if account.problem.row_gradient() is None:
+        return "the problem has no row_gradient"
+    # Not a subclass, whose own step a kernel would bypass.
+    known = all(type(part) in (Ball, Box, Simplex) for _, part in _parts_of(rules, merge=False))
+    return None if known else "a domain has no kernel"
+
+
+def record(rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
+    """A part of the state may start as a number, as in m = 0.0, and takes the shape that the update gives it."""
+    for _ in range(len(_parts(state)) + 1):
+        first = Recorder(rules, update, state, start)
+        if all(
+            (old.tail, old.each) == (new.tail, new.each) for old, new in zip(first.before, first.after, strict=True)
+        ):
+            break
+        state = in_form_of(
+            state, [np.broadcast_to(old, new.shape) for old, new in zip(_parts(state), first.after, strict=True)]
+        )
+    else:
+        raise Untraceable("changes the shape of its state")
+    again = Recorder(rules, update, state, start).tape
+    contents = zip(first.tape.contents.values(), again.contents.values(), strict=True)
+    if first.tape.lines != again.lines or not all(np.array_equal(*pair, equal_nan=True) for pair in contents):
+        raise Untraceable("does something else each time that it is called, as with a counter or randomness of its own")
+    return first
+
+
+def row_gradient_of(rules: Rules) -> RowGradient:
+    return cast(RowGradient, account_of(rules.task).problem.row_gradient())
+
+
+def _parts(state: Any) -> tuple[Any, ...]:
+    return state if isinstance(state, tuple) else (state,)
+
+
+def in_form_of(state: Any, parts: list[Any]) -> Any:
+    """`parts` in the form of `state`: one array, a tuple or a named tuple."""
+    return getattr(state, "_make", tuple)(parts) if isinstance(state, tuple) else parts[0]

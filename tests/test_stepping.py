@@ -1,0 +1,230 @@
+"""The two ways of running an update."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import saddlebench as sb
+from saddlebench._contracts.seeds import Seeds
+from saddlebench._contracts.task import Account
+from saddlebench._measuring.survey import survey
+from saddlebench._running.jobs import block_job
+from saddlebench._running.solving import solve
+from saddlebench._stepping import loop
+from saddlebench_problems.quadratic import Quadratic
+from support import built_in, method, problem
+
+PROBLEMS = [*built_in("problem"), "matrix-game[d=7,lam_x=0]", "quadratic[offset=2]"]
+
+
+def both_ways(instance, solver, n=40, reps=11):
+    compiled = solve(instance, solver, n, Seeds(0, range(reps)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loop, "obstacle", lambda rules: "this is a test")
+        lockstep = solve(instance, solver, n, Seeds(0, range(reps)))
+    assert (compiled.way, lockstep.way) == (("compiled", None), ("lockstep", "this is a test"))
+    assert compiled.gradients == lockstep.gradients
+    np.testing.assert_allclose(np.hstack([compiled.x, compiled.y]), np.hstack([lockstep.x, lockstep.y]), atol=1e-11)
+    return compiled
+
+
+def stepping(update, start=lambda z: z, **options):
+    class Planted(sb.GradientMethod):
+        def start(self, task, z):
+            return start(z)
+
+        def update(self, run, state, eta):
+            return update(run, state, eta)
+
+    return Planted(**options)
+
+
+@pytest.mark.parametrize("spec", PROBLEMS)
+@pytest.mark.parametrize("name", built_in("method"))
+def test_every_update_agrees_both_ways_on_every_problem(name, spec):
+    instance, solver = problem(spec), method(name)
+    if not solver.needs(sb.Brief(instance, 40)) and hasattr(solver, "update"):
+        both_ways(instance, solver)
+
+
+@given(
+    st.sampled_from(["sgda", "mirror-prox", "optimistic"]),
+    st.sampled_from(["matrix-game[d=3]", "auc", "matrix-game[d=40]"]),
+    st.sampled_from(["once", "replace", "shuffle", "markov"]),
+    st.sampled_from(["last", "uniform", "linear", "step"]),
+    st.sampled_from([1, 3]),
+    st.sampled_from(["", ",step_scale_y=0.3", ",geometry=euclidean", ",passes=2.5"]),
+)
+def test_the_options_agree_both_ways(name, spec, sampling, averaging, batch, more):
+    both_ways(problem(spec), method(f"{name}[sampling={sampling},averaging={averaging},batch={batch}{more}]"))
+
+
+def test_a_long_run_does_not_depend_on_its_block():
+    """One repetition takes its steps in longer stretches, and its draws in longer windows, than 300 do."""
+    game = problem("matrix-game[d=4]")
+    for spec in ("mirror-prox[batch=3]", "mc-sgda"):
+        one, many = (solve(game, method(spec), 4000, Seeds(0, range(reps))) for reps in (1, 300))
+        np.testing.assert_array_equal(one.x[0], many.x[0])
+
+
+class Moments(NamedTuple):
+    z: Any
+    mean: Any
+    square: Any
+    count: Any
+
+
+def adam(run, state, eta):
+    g, count = run.field(state.z), state.count + 1
+    mean, square = 0.9 * state.mean + 0.1 * g, 0.99 * state.square + 0.01 * g**2
+    z = run.step(state.z, mean / (1 - 0.9**count) / (np.sqrt(square / (1 - 0.99**run.t)) + 1e-8), eta)
+    return Moments(z, mean, square, count), z
+
+
+def clipped(run, z, eta):
+    g = run.field(z)
+    length = np.linalg.norm(g, axis=-1)
+    g = np.where((length > 1)[:, None] & (abs(g) > 0.1), np.clip(g, -1, None) / (1e-9 + length[:, None]), g)
+    z = run.step(z, g * np.linspace(1, 2, z.shape[-1]), eta / (1 + length))
+    return z, z
+
+
+def in_halves(run, state, eta):
+    """The state's parts trade places, and one is cut from the other."""
+    z, previous, _ = state
+    g = run.field(z, side="x") + run.field(previous, side="y")
+    moved = run.step(run.step(z, g, eta, "x"), np.concatenate([g[:, :2] * 0, g[..., 2:]], axis=1), eta, "y")
+    return (moved, z, moved[:, 1]), (moved + previous) / 2
+
+
+@pytest.mark.parametrize("spec", ["auc", "matrix-game"])
+@pytest.mark.parametrize(
+    ("update", "start"),
+    [(adam, lambda z: Moments(z, 0.0, 0.0, 0)), (clipped, lambda z: z), (in_halves, lambda z: (z, z, z[:, 0]))],
+)
+def test_a_third_partys_update_with_state_is_compiled(update, start, spec):
+    for reps in (1, 4):
+        both_ways(problem(spec), stepping(update, start, step_scale=0.2), reps=reps)
+
+
+def plain(run, z, eta):
+    z = run.step(z, run.field(z), eta)
+    return z, z
+
+
+def branching(run, z, eta):
+    return plain(run, z, eta if run.t > 0 else 0.0)
+
+
+def in_place(run, z, eta):
+    g = run.field(z)
+    g *= 1.0
+    return (z := run.step(z, g, eta)), z
+
+
+def by_matrix(run, z, eta):
+    return (z := run.step(z, run.field(z) @ np.eye(10), eta)), z
+
+
+def counting(run, z, eta, calls=itertools.count()):  # noqa: B008
+    return plain(run, z, eta + 0 * eta * next(calls))
+
+
+@pytest.mark.parametrize(
+    ("update", "why"),
+    [(branching, "numpy.where"), (in_place, "in place"), (by_matrix, "numpy.matmul"), (counting, "counter")],
+)
+def test_an_update_that_cannot_be_compiled_runs_in_lockstep_and_the_row_says_why(inline, update, why):
+    results = sb.run(
+        problems=["quadratic"], methods=["sgda", stepping(update), "saa"], budgets=[50], reps=4, store=None
+    )
+    fast, slow, closed = results.summary()["rows"]
+    assert [row["way"] for row in (fast, slow, closed)] == ["compiled", "lockstep", "solve"]
+    assert why in slow["way_reason"] and fast["way_reason"] is None is closed["way_reason"]
+    assert (slow["strong"], slow["gradients"]) == (pytest.approx(fast["strong"], rel=1e-10), 50)
+
+
+def test_a_problem_in_plain_numpy_runs_in_lockstep():
+    class Doubled(Quadratic):
+        def gradient(self, x, y, draws):
+            return tuple(2 * part for part in super().gradient(x, y, draws))
+
+    slow = solve(Doubled(), method("sgda[step_scale=1]"), 30, Seeds(0, range(3)))
+    assert slow.way == ("lockstep", "the problem has no row_gradient")
+    np.testing.assert_allclose(slow.x, solve(Quadratic(), method("sgda"), 30, Seeds(0, range(3))).x, atol=1e-12)
+
+
+@pytest.mark.parametrize("options", ["sampling=once", "sampling=replace,batch=2"])
+def test_an_update_can_run_one_repetition_at_a_time(options):
+    class Single(type(method("mirror-prox"))):
+        lockstep = False
+
+    together = method(f"mirror-prox[{options}]")
+    alone = solve(problem("auc"), Single(**dict(together)), 30, Seeds(0, [2]))
+    np.testing.assert_allclose(alone.x, solve(problem("auc"), together, 30, Seeds(0, range(3))).x[2:], atol=1e-12)
+
+
+@pytest.mark.parametrize("spec", built_in("problem"))
+@pytest.mark.parametrize("averaging", ["last", "uniform"])
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_divergence_is_counted_when_compiled(spec, averaging, bad):
+    def update(run, state, eta):
+        z, doomed = state
+        z = run.step(z, run.field(z) + np.where(doomed * (run.t == 5), bad, 0), eta)
+        return (z, doomed), z
+
+    solver = stepping(update, lambda z: (z, 1.0 * (np.arange(len(z)) == 1)[:, None]), averaging=averaging)
+    entry = block_job(instance := problem(spec), solver, 20, Seeds(0, range(1, 4)), survey(instance)["value"])
+    assert entry.facts == {"failures": [[2, "diverged: the point is not finite"]], "way": ("compiled", None)}
+
+
+def test_an_update_whose_draws_vary_gets_a_clear_error():
+    def update(run, z, eta):
+        return plain(run, plain(run, z, eta)[0] if run.t == 3 else z, eta)
+
+    with pytest.raises(ValueError, match="same number of draws"):
+        solve(problem("quadratic"), stepping(update), 20, Seeds(0, range(2)))
+
+
+def test_a_third_party_can_drive_the_loop_with_its_own_schedule():
+    class Cosine(sb.Schedule):
+        def sizes(self, t, steps):
+            return self.scale * (1 + np.cos(np.pi * t / steps))
+
+    class Own(sb.Method):
+        def solve(self, task):
+            own = sb.Loop(task, sb.Order("shuffle"))
+            return own.split(own.run(plain, own.start(), 2 * task.n, Cosine(0.1), sb.Averaging("step"))[1])
+
+    class ByHand(sb.Method):
+        def solve(self, task):
+            x, y = task.start()
+            average = sb.Average(x, y)
+            for t, index in zip(range(1, 2 * task.n + 1), sb.Order("shuffle").indices(task), strict=False):
+                (gx, gy), eta = task.gradient(x, y, index), 0.1 * (1 + np.cos(np.pi * t / (2 * task.n)))
+                x, y = task.X.step(x, gx, eta), task.Y.step(y, gy, -eta)
+                average.add(x, y, eta)
+            return average.value()
+
+    by_hand = solve(problem("auc"), ByHand(), 40, Seeds(0, range(11)))
+    np.testing.assert_allclose(both_ways(problem("auc"), Own()).x, by_hand.x, atol=1e-12)
+    assert by_hand.way == ("solve", "it takes its steps in a solve of its own")
+
+
+def test_the_time_is_one_repetitions_alone_whatever_their_number(inline, monkeypatch):
+    """On a planted clock a solve costs 10, and 1 for each repetition."""
+    now = [0.0]
+
+    class Batched(sb.Method):
+        def solve(self, task):
+            now[0] += 10 + task.reps
+            return task.start()
+
+    monkeypatch.setattr(Account, "clock", lambda account: now[0])
+    for reps in (1, 7, 300):
+        results = sb.run(problems=["quadratic"], methods=[Batched], budgets=[4], reps=reps, store=None)
+        assert results.summary()["rows"][0]["seconds"] == 11
