@@ -9,10 +9,8 @@ from typing import Any
 
 from .._base.errors import InputError, explain
 from .._base.specs import parse_spec
-from .._base.values import plain
 from .._checking.runner import check_all
-from .._contracts.problem import population_of
-from .._measuring import risks
+from .._measuring.scores import scores
 from .._measuring.survey import survey
 from .._reading.points import read_points
 from .._registry.configure import configure
@@ -87,11 +85,8 @@ def score(plugins: Sequence[Path], spec: str, points: Path, format_: str) -> Non
         if others:
             raise InputError(f"score takes one problem, but {spec} is a grid of {len(others) + 1}.")
         x, y = read_points(points, instance.plugin.X, instance.plugin.Y)
-        population = population_of(instance.plugin)
-        measured = risks.measure(population, float(population.value(*population.saddle())[0]), x, y)
-        weak = max(float(risks.weak_terms(population, x, y).mean()), 0.0)
-    scores = plain({**vars(measured), "weak": weak, "estimated_from": population._estimated_from})
-    _emit(format_, scores, score_blocks(scores))
+        scored = scores(instance.plugin, x, y)
+    _emit(format_, scored, score_blocks(scored))
 
 
 def list_plugins(plugins: Sequence[Path], format_: str) -> None:

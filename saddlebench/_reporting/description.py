@@ -67,10 +67,12 @@ def _problem_blocks(problem: Record) -> Iterator[Block]:
             more = ", … (--format json gives them all)" * (len(point) > LONGEST_VECTOR)
             yield Paragraph(f"{side} = {', '.join(f'{value:.6g}' for value in point[:LONGEST_VECTOR])}{more}")
     yield Paragraph(f"The value, min max F, is {problem['value']:.10g}; the duality gap there is {problem['gap']:.1e}.")
+    if (error := problem.get("value_error")) and error > 1e-10 * abs(problem["value"]):
+        yield Paragraph(f"The value's numerical error may be {error:.1e}.")
     if "interpretation" in problem:
         yield Paragraph(problem["interpretation"], "finding")
     if (limit := problem["limit"]) is None:
-        yield Paragraph("There is no statistical limit, since a curvature is zero.")
+        yield Paragraph(f"There is no statistical limit, since {problem.get('limit_reason') or 'a curvature is zero'}.")
     else:
         needed = f"A risk of {problem['target']:g} takes SAA about {math.ceil(limit / problem['target']):,} samples."
         yield Paragraph(
@@ -81,12 +83,18 @@ def _problem_blocks(problem: Record) -> Iterator[Block]:
 
 
 def score_blocks(scores: Record) -> Iterator[Block]:
-    pairs = enumerate(zip(scores["strong"], scores["primal"], strict=True), 1)
-    yield Table(
-        ["point", "strong risk", "primal risk"],
-        [[Number(i), Number(f"{s:.9e}"), Number(f"{p:.9e}")] for i, (s, p) in pairs],
-    )
-    yield Paragraph(f"The weak risk of these points together is {scores['weak']:.9e}.")
+    lost = scores["unmeasurable"]
+    rows = [
+        [
+            Number(i + 1),
+            *(Number("unmeasurable" if lost[risk][i] else f"{scores[risk][i]:.9e}") for risk in ("strong", "primal")),
+            Number("no bound" if bound is None else f"{bound:.1e}"),
+        ]
+        for i, bound in enumerate(scores["numerical"])
+    ]
+    yield Table(["point", "strong risk", "primal risk", "numerical error"], rows)
+    weak = "below what can be measured" if lost["weak"] else f"{scores['weak']:.9e}"
+    yield Paragraph(f"The weak risk of these points together is {weak}.")
     if size := scores["estimated_from"]:
         yield Paragraph(
             f"Estimated from {size:,} draws; a risk may be off by up to {max(scores['error']):.1e}.",
