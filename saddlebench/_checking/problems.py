@@ -69,6 +69,10 @@ def _gradients(problem: Problem) -> None:
     wanted = np.hstack(problem.gradient(probe.x, probe.y, probe.draws))
     if not np.allclose(np.hstack(shortcut), wanted, rtol=1e-9, atol=1e-12 * abs(wanted).max()):
         raise Fault("gradient_at(x, y, draws, rows) differs from gradient(x, y, draws[rows]). Make them agree.")
+    if (compiled := problem.row_gradient()) is not None:
+        found, wanted = (np.hstack(each(probe.x, probe.y, probe.draws)) for each in (compiled, problem.gradient))
+        if not np.allclose(found, wanted, rtol=1e-9, atol=1e-12 * abs(wanted).max()):
+            raise Fault("row_gradient() differs from gradient. Its kernel must write every entry of in_x and in_y.")
 
 
 def _differences(probe: Probe, value: Callable[[Array, Array], Array], gradient: Pair, name: str) -> None:
