@@ -74,6 +74,9 @@ class BiasedSampler(Quadratic):
     def sample(self, rng, size):
         return super().sample(rng, size) + 0.5
 
+    def population(self):
+        return super().population()
+
 
 class FirstChunkOnly(Quadratic):
     def empirical(self, chunks):

@@ -180,7 +180,7 @@ def test_sparse_rows_have_the_gradient_of_the_loss(scale):
     features[-1] = features[0] = np.where(np.arange(25) == 3, 7, 0)
     np.savez("sparse.npz", X=features, y=np.arange(200) % 3 == 0)
     auc = problem(f"auc[data=sparse.npz,scale={scale}]")
-    assert auc._data.gradient._sparse
+    assert auc.row_gradient().kernel.py_func.__name__ == "_sparse"
     z, direction, draws = rng.standard_normal((200, 28)), rng.standard_normal((200, 28)), np.arange(200)
     # F is quadratic, so a central difference is exact.
     above, below = (auc.loss(*np.hsplit(z + sign * direction, [27]), draws) for sign in (1, -1))

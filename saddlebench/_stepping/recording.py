@@ -66,8 +66,9 @@ class Recorder(Oracle):
             if side not in (None, name):
                 tape.copy(views[1], views[0])
                 continue
+            bounds: list[Any]
             if isinstance(part, Box):
-                operation, bounds = operations.step_in_box, cast(list[Any], [part.lower, part.upper])
+                operation, bounds = operations.step_in_box, [part.lower, part.upper]
             elif isinstance(part, Ball):
                 operation, bounds = operations.step(ball_step), [part.radius]
             else:
