@@ -9,20 +9,23 @@ import numpy as np
 
 from saddlebench import Array, Dataset, InputError
 
+from ._scaling import Matrix, scaled
+
 BUNDLED = {
     "breast_cancer": ("breast_cancer.csv", ["malignant", "benign"]),
     "digits": ("digits.csv.gz", list("0123456789")),
     "iris": ("iris.csv", ["setosa", "versicolor", "virginica"]),
     "wine": ("wine_data.csv", ["class_0", "class_1", "class_2"]),
 }
-# The solvers form fourth powers of a feature.
-UNSCALED_LIMIT = 1e70
 
 
 @dataclass(frozen=True)
 class Rows:
-    features: Array
+    features: Matrix
     positive: Array
+    groups: Array | None = None
+    """Each row's index in `group_names`, if the problem names a group column. A group may lack training rows."""
+    group_names: tuple[str, ...] = ()
 
     def auc(self, weights: Array) -> Array:
         """For each row of `weights`: the chance that a positive outscores a negative, ties counting half."""
@@ -80,50 +83,12 @@ def stratified(positive: Array, fraction: float, seed: int) -> Array:
 
 
 def prepare(data: Dataset, is_test: Array, scale: str) -> tuple[Rows, Rows | None]:
-    """The training and test rows. Filling in and scaling are fitted on the training rows alone."""
-    train, test = (np.ascontiguousarray(data.features[rows], np.float64) for rows in (~is_test, is_test))
-    low, high = np.fmin.reduce(train), np.fmax.reduce(train)
-    if not (varies := low < high).any():
-        raise InputError("No feature varies over the training rows, so there is nothing to learn.")
-    powers = _power_near(np.nan_to_num(np.maximum(-low, high)))
-    if data.missing_cells:
-        means = np.nansum(train / powers, axis=0) / np.maximum(np.sum(~np.isnan(train), axis=0), 1) * powers
-        # Rounding must not make a constant column vary.
-        means = np.nan_to_num(means.clip(low, high))
-        train, test = (np.where(np.isnan(part), means, part) for part in (train, test))
-    if scale == "standard":
-        for part in (train, test):
-            part /= powers
-        centre, spread = train.mean(axis=0), np.where(varies, train.std(axis=0), np.inf)
-        for part in (train, test):
-            part -= centre
-            part /= spread
-        longest = largest_norm(train)
-        train /= longest
-        test /= longest
-    elif scale == "unit":
-        for part in (train, test):
-            part /= _power_near(np.maximum(-part.min(axis=1), part.max(axis=1)))[:, None]
-            lengths = np.sqrt(np.einsum("ij,ij->i", part, part))
-            part /= np.where(lengths > 0, lengths, 1)[:, None]
-    elif not 1 / UNSCALED_LIMIT < powers[varies].max() <= powers.max() < UNSCALED_LIMIT:
-        raise InputError(
-            f"Features beyond {UNSCALED_LIMIT:g}, or all below {1 / UNSCALED_LIMIT:g}, overflow or vanish when they "
-            "are multiplied. Give scale=standard."
-        )
+    """The training and test rows."""
     if is_test.any() and len(set(data.positive[is_test])) < 2:
         raise InputError("The test rows have one class only, so they have no AUC.")
+    train, test = scaled(data.features, is_test, scale, bool(data.missing_cells))
     held_out = Rows(test, data.positive[is_test]) if is_test.any() else None
     return Rows(train, data.positive[~is_test]), held_out
-
-
-def _power_near(sizes: Array) -> Array:
-    """Dividing by a power of two is exact, and keeps the squares of 1e160 or 1e-170 in range."""
-    return np.asarray(np.ldexp(1.0, np.frexp(sizes)[1] - 1))
-
-
-def largest_norm(features: Array) -> float:
-    return float(np.sqrt(np.einsum("ij,ij->i", features, features).max()))
 
 
 def facts(data: Dataset, is_test: Array) -> dict[str, Any]:

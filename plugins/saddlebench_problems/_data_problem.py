@@ -1,7 +1,7 @@
 """What the problems on labelled rows share: the options that name the data, and a draw as a row's number."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -9,11 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from saddlebench import Array, InputError, Problem, read_dataset
+from saddlebench import Array, Dataset, InputError, Problem, read_dataset
 
 from . import _auc_data
 from ._auc_data import Rows
 from ._file_problem import FileProblem
+from ._scaling import is_sparse
 
 
 @dataclass(frozen=True)
@@ -63,20 +64,39 @@ class DataProblem(FileProblem, _DataOptions):
             raise InputError("draw=rows reports test AUC alone, so it needs test=FRACTION or test=FILE.")
         if "split" in self.model_fields_set and not isinstance(self.test, float):
             raise InputError("split seeds the choice of test rows, so it needs test=FRACTION.")
-        test_file = self.test if isinstance(self.test, Path) else None
-        reading: dict[str, Any] = self._reading("label", "drop", "categorical", "numeric", "header") | {
-            "test": test_file
-        }
-        if isinstance(self.data, Path):
-            data = read_dataset(self.data, positive=self.positive, **reading)
-        else:
-            self._require_no_file_options(reading, f"{self.data} is no file")
-            data = _auc_data.built_in(self.data, self.positive)
+        data = self._dataset()
         is_test = (
             _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
         )
         train, test = _auc_data.prepare(data, is_test, self.scale)
+        if (column := self._group_column()) is not None:
+            codes, names = self._groups(data, column)
+            train = replace(train, groups=codes[~is_test], group_names=names)
+            test = test and replace(test, groups=codes[is_test], group_names=names)
         return Prepared(train, test, _auc_data.facts(data, is_test))
+
+    def _group_column(self) -> str | None:
+        """The column, by name or number, that is kept out of the features and comes back as `Rows.groups`."""
+        return None
+
+    def _dataset(self, **changes: Any) -> Dataset:
+        reading: dict[str, Any] = self._reading("label", "drop", "categorical", "numeric", "header")
+        reading["test"] = self.test if isinstance(self.test, Path) else None
+        column = self._group_column()
+        if isinstance(self.data, Path):
+            reading["drop"] = self.drop if column is None else [*self.drop, column]
+            return read_dataset(self.data, positive=self.positive, **reading | changes)
+        self._require_no_file_options(reading | {"the group column": column}, f"{self.data} is no file")
+        return _auc_data.built_in(self.data, self.positive)
+
+    def _groups(self, data: Dataset, column: str) -> tuple[Array, tuple[str, ...]]:
+        """From the column's one-hot code. Groups are named by their numbers."""
+        whole = self._dataset(drop=self.drop, categorical=[*self.categorical, column])
+        widths = [{"label": 0, "dropped": 0, "number": 1}.get(part, part.split()[0]) for _, part, *_ in whole.preview]
+        place = next(i for i, (a, b) in enumerate(zip(whole.preview, data.preview, strict=True)) if a[1] != b[1])
+        start = sum(int(width) for width in widths[:place] if width != "row")
+        codes = whole.features[:, start : start + int(widths[place])].argmax(axis=1)
+        return codes, tuple(str(code + 1) for code in range(int(widths[place])))
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:
         rows = len(self._rows.train.positive)
@@ -92,7 +112,8 @@ class DataProblem(FileProblem, _DataOptions):
     def observe(self, draws: Array) -> Array:
         """Rows of features, each followed by its label, +1 or −1."""
         train = self._rows.train
-        return np.column_stack([train.features[draws], np.where(train.positive[draws], 1.0, -1.0)])
+        features = train.features[draws].toarray() if is_sparse(train.features) else train.features[draws]
+        return np.column_stack([features, np.where(train.positive[draws], 1.0, -1.0)])
 
     def facts(self) -> dict[str, Any]:
         return self._rows.facts

@@ -10,10 +10,11 @@ from pydantic import Field
 
 from saddlebench import Array, Ball, Box, Constants, Geometry, Objective, Product, RowGradient
 
-from ._auc_data import Rows, largest_norm
+from ._auc_data import Rows
 from ._auc_gradient import auc_gradient
 from ._auc_objective import AucObjective, class_means, fold
 from ._data_problem import DataProblem
+from ._scaling import largest_norm
 from ._trust_region import dot
 
 
