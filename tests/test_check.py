@@ -24,9 +24,9 @@ def test_every_shipped_plugin_passes(spec, cli):
 
 def test_the_example_package_passes(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "plugins" / "example")
-    from saddlebench_example import AlternatingGda, GroupDro
+    from saddlebench_example import ClippedGda, GroupDro
 
-    assert sb.check(GroupDro) is None and sb.check(AlternatingGda, problems=[GroupDro]) is None
+    assert sb.check(GroupDro) is None and sb.check(ClippedGda, problems=[GroupDro]) is None
 
 
 class WrongSign(Quadratic):

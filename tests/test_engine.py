@@ -229,7 +229,11 @@ def test_only_the_guilty_repetitions_fail_and_they_are_shown(cli, body, cause):
     assert {rate["method"] for rate in outcome.json["rates"] if rate["slope"] is not None} == {"saa"}
     assert outcome.json["experiments"][0]["comparisons"] == []
     shown = cli("report")
-    assert shown.status == 1 and f"{guilty} of 10 at n = 8" in shown.prose and "8!" in shown.out
+    assert (
+        shown.status == 1
+        and f"{guilty} of 10 at n = 8" in shown.prose
+        and f"bad ({guilty} of 10 failed)" in shown.prose
+    )
 
 
 def test_a_crash_or_a_hang_fails_its_own_jobs_only(shell):

@@ -91,7 +91,9 @@ def test_an_estimated_population_is_marked_and_flagged_beyond_a_tenth_of_its_siz
 
     results = sb.run(problems=[Small(inner=problem("quadratic[d=2]"))], methods=["saa"], budgets=[100, 101], reps=3)
     assert [(row["estimated"], row["flagged"]) for row in results.summary()["rows"]] == [(True, False), (True, True)]
-    assert "estimated from 1,000 draws" in " ".join(results.report().split()) and "101*" in results.report()
+    assert "estimated from 1,000 draws" in " ".join(results.report().split()) and "population is too small" in " ".join(
+        results.report().split()
+    )
 
 
 def test_weak_risk_without_bilinear_coupling_matches_a_general_optimiser(monkeypatch):

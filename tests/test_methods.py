@@ -51,7 +51,7 @@ def test_every_method_has_its_rate_on_every_problem_that_it_fits(name, spec):
     if solver.needs(sb.Brief(instance, 512)):
         assert name in ("epoch-gda", "svrg") and spec in FLAT
         return
-    uses_curvature = spec in CURVED and name != "universal-mirror-prox"
+    uses_curvature = spec in CURVED and name not in ("universal-mirror-prox", "adam")
     measured = slope(instance, solver, 100)
     # Rates are upper bounds. The tolerance is the one that verdicts use.
     assert measured < (-1 if uses_curvature else -0.5) + 0.15
@@ -141,6 +141,26 @@ def test_epoch_gda_needs_no_smoothness():
         block(game, "epoch-gda[geometry=euclidean,step_scale=0.5]", n, 30)["strong"].mean() for n in (256, 16384)
     )
     assert many < few / 16
+
+
+def test_alternating_gda_follows_its_recurrence_at_sgdas_cost():
+    field, found = on_quadratic("alternating-gda[step_scale=1,step_scale_y=0.5,t0=2,averaging=last]", 15)
+    z = np.zeros(10)
+    for t in range(15):
+        z[:5] -= field(z, t)[:5] / (t + 3)
+        z[5:] -= field(z, t)[5:] * 0.5 / (t + 3)
+    np.testing.assert_allclose(found, z, atol=1e-12)
+    assert block(problem("quadratic"), "alternating-gda", 15, 1)["gradients"] == 15
+
+
+def test_adam_follows_its_recurrence_on_batches():
+    field, found = on_quadratic("adam[step_scale=0.01,averaging=last,batch=3,beta1=0.8]", 31)
+    z, m, v = np.zeros(10), 0, 0
+    for t in range(1, 11):
+        g = np.mean([field(z, 3 * t - k) for k in (1, 2, 3)], axis=0)
+        m, v = 0.8 * m + 0.2 * g, 0.999 * v + 0.001 * g**2
+        z = z - 0.01 * 500**0.5 / t**0.5 * m / (1 - 0.8**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+    np.testing.assert_allclose(found, z, atol=1e-12)
 
 
 def test_the_average_weighted_by_the_step():

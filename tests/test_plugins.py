@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import saddlebench as sb
+from saddlebench._registry.configure import configure
 from saddlebench._registry.registry import Registry
 from support import ROOT, plugin_file, timeless, write
 
@@ -75,6 +76,15 @@ def test_an_incomplete_class_is_an_error_only_when_it_is_used(cli):
     for command, missing in ((["run", "-mhalf"], "solve"), (["check", "half"], "solve"), (["run", "-pBare"], "loss")):
         outcome = cli("--plugin", plugin, *command)
         assert outcome.status == 2 and re.search(f"whole_method.py does not define .*{missing}", outcome.err)
+
+
+def test_a_plugin_keeps_a_name_that_a_built_in_has_too_except_in_built_in_studies(cli):
+    mine = plugin_file("adam", "pass")
+    own = cli("--plugin", mine, "run", "-madam", *SMALL)
+    assert own.json["rows"][0]["gradients"] == 0 and "not the built-in one" in own.err
+    registry = Registry([mine])
+    (built_in,) = configure(registry, "method", "adam", registry.find("leaderboard", "study").target.parent)
+    assert isinstance(built_in.plugin, sb.GradientMethod)
 
 
 def test_a_file_named_like_a_library_hides_nothing(cli):

@@ -16,7 +16,7 @@ from saddlebench._running.jobs import block_job
 from saddlebench._running.solving import solve
 from saddlebench._stepping import loop
 from saddlebench_problems.quadratic import Quadratic
-from support import built_in, method, problem
+from support import built_in, method, problem, write
 
 PROBLEMS = [*built_in("problem"), "matrix-game[d=7,lam_x=0]", "quadratic[offset=2]"]
 
@@ -109,6 +109,19 @@ def in_halves(run, state, eta):
 def test_a_third_partys_update_with_state_is_compiled(update, start, spec):
     for reps in (1, 4):
         both_ways(problem(spec), stepping(update, start, step_scale=0.2), reps=reps)
+
+
+@pytest.mark.parametrize("spec", ["auc", "auc[data=one-hot.csv]"])
+def test_an_update_can_observe_its_draws(spec):
+    write("one-hot.csv", "colour,y\n" + "".join(f"c{i % 12},{i % 5 // 3}\n" for i in range(60)))
+
+    def update(run, z, eta):
+        row = run.observe()
+        z = run.step(z, np.concatenate([-row[:, :-1] * row[:, -1:], 0 * z[:, -3:]], axis=-1), eta)
+        return z, z
+
+    found = both_ways(problem(spec), stepping(update))
+    assert found.gradients == 40 and abs(found.x).max() > 0.01
 
 
 def plain(run, z, eta):

@@ -2,14 +2,29 @@
 
 from saddlebench import hookimpl
 
+from .adam import Adam
 from .epoch_gda import EpochGda
 from .mirror_prox import MirrorProx, Optimistic
 from .saa import Saa
-from .sgda import MarkovSgda, Sgda
+from .sgda import AlternatingGda, MarkovSgda, Sgda
 from .svrg import Svrg
 from .universal import UniversalMirrorProx
 
 
 @hookimpl
 def saddlebench_plugins() -> list[type]:
-    return [Saa, Sgda, MarkovSgda, MirrorProx, Optimistic, EpochGda, UniversalMirrorProx, Svrg]
+    return [Saa, Sgda, MarkovSgda, AlternatingGda, Adam, MirrorProx, Optimistic, EpochGda, UniversalMirrorProx, Svrg]
+
+
+# Any later name gives way to a third party's plugin that has it too.
+FIRST_RELEASED = [
+    "saa",
+    "erm",
+    "sgda",
+    "mc-sgda",
+    "mirror-prox",
+    "optimistic",
+    "epoch-gda",
+    "universal-mirror-prox",
+    "svrg",
+]

@@ -27,3 +27,19 @@ class MarkovSgda(Sgda):
     name = "mc-sgda"
 
     sampling: Literal["markov"] = Field("markov", description="always markov")
+
+
+class AlternatingGda(GradientMethod):
+    """Descent ascent in turns, on one draw a step: y answers the new x.
+
+    Each player's gradient counts half, so a step costs what SGDA's does. It withstands stronger coupling: on a
+    bilinear game its iterates stay bounded where SGDA's spiral out.
+    """
+
+    name = "alternating-gda"
+
+    def update(self, run: Oracle, z: Array, eta: float) -> tuple[Array, Array]:
+        draw = run.draw()
+        z = run.step(z, run.field(z, draw, "x"), eta, "x")
+        z = run.step(z, run.field(z, draw, "y"), eta, "y")
+        return z, z

@@ -11,3 +11,7 @@ from .quadratic import Quadratic
 @hookimpl
 def saddlebench_plugins() -> list[type]:
     return [MatrixGame, Auc, Quadratic, PolicyEvaluation]
+
+
+# Any later name gives way to a third party's plugin that has it too.
+FIRST_RELEASED = ["matrix-game", "auc", "quadratic", "policy-evaluation"]

@@ -17,10 +17,18 @@ def auc_gradient(rows: Rows, beta: float) -> RowGradient:
     some = features[:: len(features) // 1000 + 1]
     usual = np.quantile(some, 0.5, axis=0, method="lower")
     if np.mean(some != usual) > SPARSE_SHARE:
-        return RowGradient(_dense, *shared, features)
+        return RowGradient(_dense, *shared, features, observe=_dense_row)
     row, column = np.nonzero(features != usual)
     starts = np.searchsorted(row, np.arange(len(features) + 1)).astype(np.uint32)
-    return RowGradient(_sparse, *shared, usual, starts, column.astype(np.uint32), features[row, column] - usual[column])
+    return RowGradient(
+        _sparse,
+        *shared,
+        usual,
+        starts,
+        column.astype(np.uint32),
+        features[row, column] - usual[column],
+        observe=_sparse_row,
+    )
 
 
 @kernel(reorder=True)
@@ -68,3 +76,29 @@ def _slopes(score: float, a: float, b: float, alpha: float, label: float, p: flo
     """F's derivatives in the score, a, b and α. A branch on the label would be mispredicted half the time."""
     pull_a, pull_b, lean = 2 * (1 - p) * label * (score - a), 2 * p * (1 - label) * (score - b), 2 * (p - label)
     return pull_a + pull_b + (1 + alpha) * lean, -pull_a, -pull_b, lean * score - 2 * p * (1 - p) * alpha
+
+
+@kernel()
+def _dense_row(draw: int, out: Array, positive: Array, p: float, beta: float, features: Array) -> None:
+    for j in range(features.shape[1]):
+        out[j] = features[draw, j]
+    out[-1] = 2 * positive[draw] - 1
+
+
+@kernel()
+def _sparse_row(
+    draw: int,
+    out: Array,
+    positive: Array,
+    p: float,
+    beta: float,
+    usual: Array,
+    starts: Array,
+    columns: Array,
+    differences: Array,
+) -> None:
+    for j in range(len(usual)):
+        out[j] = usual[j]
+    for k in range(starts[draw], starts[draw + 1]):
+        out[columns[k]] += differences[k]
+    out[-1] = 2 * positive[draw] - 1

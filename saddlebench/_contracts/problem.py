@@ -19,7 +19,7 @@ from .seeds import Purpose, Seeds
 # Each optional shortcut, with the methods whose meaning it was written for.
 _SHORTCUTS = {
     "gradient_at": ("gradient",),
-    "row_gradient": ("gradient", "domains"),
+    "row_gradient": ("gradient", "domains", "observe"),
     "empirical": ("loss", "gradient", "domains"),
     "population": ("loss", "gradient", "domains", "sample", "support"),
     "covariance": ("gradient", "sample", "support"),

@@ -15,20 +15,21 @@ from .._compile.views import borrowed, row
 
 class RowGradient:
     """`kernel(x, y, draw, in_x, in_y, *data)` writes ∇ₓF and ∇ᵧF, at one point and on one draw, into `in_x` and
-    `in_y`. `data` are the arrays and numbers that it needs.
+    `in_y`. `data` are the arrays and numbers that it needs. `observe(draw, out, *data)` is a second kernel, which
+    writes what the problem's `observe` shows of one draw, for updates that read draws.
 
     Called with rows of points and of draws, this is the problem's `gradient`, or with `rows` its `gradient_at`.
     """
 
-    def __init__(self, kernel: Callable[..., None], *data: Any) -> None:
-        if not isinstance(kernel, Kernel):
+    def __init__(self, kernel: Callable[..., None], *data: Any, observe: Callable[..., None] | None = None) -> None:
+        if not isinstance(kernel, Kernel) or not isinstance(observe, Kernel | None):
             raise TypeError("a RowGradient takes a function that is decorated with @saddlebench.kernel()")
         if not all(isinstance(each, np.ndarray | np.number | int | float) for each in data):
             raise TypeError("a RowGradient's data are arrays and numbers")
-        self.kernel, self.data = kernel, data
+        self.kernel, self.data, self.observe = kernel, data, observe
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowGradient, (self.kernel, *self.data)
+        return RowGradient, (self.kernel, *self.data), {"observe": self.observe}
 
     def __call__(self, x: Array, y: Array, draws: Array, rows: Array | None = None) -> Pair:
         x, y = floats(x), floats(y)

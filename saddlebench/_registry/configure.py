@@ -12,7 +12,7 @@ from .._base.values import plain
 from .._contracts.plugin import Plugin
 from .._reporting.formats import BUILT_IN
 from .._reporting.results import Format
-from .registry import KINDS, Registry
+from .registry import GROUP, KINDS, Registry
 
 TUNE = "tune"
 
@@ -46,7 +46,8 @@ def configure(registry: Registry, kind: str, wanted: Any, folder: Path = Path())
     if not isinstance(wanted, str):
         raise InputError(f"A {kind} is a spec, or a {KINDS[kind].__name__} or its class; not {wanted!r}.")
     spec = parse_spec(wanted, registry.names(kind))
-    cls = registry.find(spec.name, kind).target
+    studies = (offer.target.parent for offer in registry.of_kind("study") if offer.origin == GROUP)
+    cls = registry.find(spec.name, kind, built_in=folder in studies).target
     lists = [key for key, info in cls.model_fields.items() if get_origin(info.annotation) in (list, tuple)]
     for key in spec.parameters:
         if key not in cls.model_fields:

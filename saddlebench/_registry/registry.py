@@ -52,6 +52,8 @@ class Registry:
         self.warnings: list[str] = []
         # Not listed or run, but whoever asks for one is told what it lacks.
         self._incomplete: list[Offer] = []
+        # The built-in names that no third party's plugin can be older than.
+        self._reserved: set[str] = set()
         # Standard output is for results, whatever a plugin prints as it loads.
         with redirect_stdout(sys.stderr):
             for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.value):
@@ -62,6 +64,13 @@ class Registry:
                     self.warnings.append(f"The plugin {origin} ({entry.value}) did not load: {explain(error)}")
             for file in map(Path, files):
                 self._add_file(file)
+        own = {(offer.kind, name) for offer in self.offers if offer.origin == GROUP for name in offer.names}
+        self.warnings += [
+            f"'{name}' is the {offer.kind} from {offer.origin}, not the built-in one, except in the built-in studies."
+            for offer in self.offers
+            for name in offer.names
+            if offer.origin != GROUP and (offer.kind, name) in own and name not in self._reserved
+        ]
 
     def of_kind(self, kind: str) -> list[Offer]:
         return [offer for offer in self.offers if offer.kind == kind]
@@ -69,8 +78,12 @@ class Registry:
     def names(self, *kinds: str) -> set[str]:
         return {name for offer in self.offers if offer.kind in kinds for name in offer.names}
 
-    def find(self, name: str, *kinds: str) -> Offer:
+    def find(self, name: str, *kinds: str, built_in: bool = False) -> Offer:
+        """A later release may come to have a built-in with a third party's name. The third party then keeps the
+        name, except in the `built_in` studies."""
         found = [offer for offer in self.offers if offer.kind in kinds and name in offer.names]
+        if name not in self._reserved:
+            found = [offer for offer in found if (offer.origin == GROUP) == built_in] or found
         if not found:
             for offer in self._incomplete:
                 if offer.kind in kinds and name in offer.names:
@@ -90,6 +103,7 @@ class Registry:
         targets = [target for found in manager.hook.saddlebench_plugins() for target in found]
         if not manager.hook.saddlebench_plugins.get_hookimpls():
             targets = [module] if isinstance(module, type) else _classes_defined_in(module)
+        self._reserved |= set(getattr(module, "FIRST_RELEASED", ()) if origin == GROUP else ())
         offers = [_offer(target, origin) for target in dict.fromkeys(targets)]
         self.offers += [new for new in offers if not new.fault and all(new.target != old.target for old in self.offers)]
         self._incomplete += [offer for offer in offers if offer.fault]

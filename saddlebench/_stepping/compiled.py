@@ -23,7 +23,7 @@ class Compiled:
         self._rules, self._account = rules, account_of(rules.task)
         self._gradient, recorded = row_gradient_of(rules), record(rules, update, state, start)
         self._form, self._before, self._mean = state, recorded.before, recorded.mean
-        self.draws_a_step, self._gradients, tape = recorded.draws_a_step, recorded.gradients, recorded.tape
+        self.draws_a_step, self.gradients_a_step, tape = recorded.draws_a_step, recorded.gradients_a_step, recorded.tape
         # The state and its successor change places after each step, which spares copying one to the other.
         swapped: dict[int, int] = {}
         for old, new in _successors(tape, recorded.before, recorded.after):
@@ -31,7 +31,7 @@ class Compiled:
         ends = np.cumsum([-(-length // LINE) * LINE for length in tape.lengths])
         starts = [0, *ends[:-1].tolist()]
         self._starts = [[starts[swapped.get(buffer, buffer)] for buffer in range(len(starts))], starts]
-        self._field = recorded.field_operation
+        self._readers = recorded.readers
         self._lines, self._tapes, self._steps = tape.lines, np.empty(0), 0
         room = np.zeros(len(start) * ends[-1] + LINE)
         self._memories = room[-room.ctypes.data // 8 % LINE :][: len(room) - LINE].reshape(len(start), -1)
@@ -57,7 +57,7 @@ class Compiled:
             machine.advance(self._memories, self._offsets, self._tapes, rows, indices, *scalars, data)
             done += steps
         self._steps += len(t)
-        self._account.gradients += len(t) * self._gradients
+        self._account.gradients += len(t) * self.gradients_a_step
 
     def _packed(self, draws: Array) -> Array:
         """The draws and the problem's data as the operations read them."""
@@ -71,7 +71,7 @@ class Compiled:
     def _assembled(self, data: tuple[Any, ...]) -> Array:
         tapes = np.zeros((2, len(self._lines), machine.WIDTH), np.int64)
         for number, (operation, length, operands) in enumerate(self._lines):
-            address = machine.address(operation, data if operation is self._field else None)
+            address = machine.address(operation, data if operation in self._readers else None)
             for tape, starts in zip(tapes, self._starts, strict=True):
                 places = [each if isinstance(each, int) else starts[each[0]] + each[1] for each in operands]
                 tape[number, : 2 + len(places)] = address, length, *places

@@ -19,11 +19,11 @@ class Lockstep(Oracle):
         self._update, self._state, self._mean = update, state, start.copy()
         self._account, self._dim = account_of(rules.task), rules.task.X.dim
         self._indices: Any = None
-        with self._account.paused():
+        with self._account.paused(), np.errstate(all="ignore"):
             # An update that is shown no draw tells how many it takes.
             self.t = 1
             outcome(update(self, copy.deepcopy(state), np.float64(1.0)))
-        self.draws_a_step = self._drawn
+        self.draws_a_step, self.gradients_a_step = self._drawn, self._gradients
 
     def advance(self, visit: Visit, t: Array, sizes: Array, shares: Array) -> None:
         indices = visit.take(len(t) * self.draws_a_step * self._rules.batch)
@@ -64,6 +64,14 @@ class Lockstep(Oracle):
             in_x, in_y = task.gradient(x, y, **where)
             field[..., : self._dim], field[..., self._dim :] = in_x, -in_y
         return field
+
+    def _observe(self, draw: Draw) -> Array:
+        shape = (*self._mean.shape[:-1], self._observed_length)
+        if self._indices is None:
+            return np.zeros(shape)
+        if draw.place >= self.draws_a_step:
+            raise self._uneven()
+        return np.asarray(self._rules.task.draw(self._indices[draw.place].T[0]), float).reshape(shape)
 
     def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array:
         rules, shape = self._rules, self._mean.shape

@@ -44,6 +44,19 @@ def field(kernel: Kernel, batched: bool) -> Operation:
     return on_draws
 
 
+@lru_cache(16)
+def observation(kernel: Kernel) -> Operation:
+    """What a method sees of the step's draw number `code[3]`."""
+    observe = as_inlined(kernel)
+
+    @operation
+    def of_draw(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        data = borrowed(packed)
+        observe(row(row(data[0], indices[code[3]]), rep), window(memory, code[2], code[1]), *data[1:])
+
+    return of_draw
+
+
 @cache
 def step(row_step: Kernel) -> Operation:
     """From `code[3]` against `code[4]` by the size at `code[5]`, within the radius or above the floor at `code[6]`."""

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from .._base.arrays import Array, Geometry
-from .._contracts.task import Task
+from .._contracts.problem import one_draw
+from .._contracts.task import Task, account_of
 
 Side: TypeAlias = Literal["x", "y"] | None
 
@@ -38,6 +40,7 @@ class Oracle(ABC):
 
     def __init__(self, rules: Rules) -> None:
         self._rules, self._drawn = rules, 0
+        self._gradients = 0.0
 
     def draw(self) -> Draw:
         """The next draw in the order, or the next batch, to take several gradients on."""
@@ -46,7 +49,20 @@ class Oracle(ABC):
 
     def field(self, z: Array, draw: Draw | None = None, side: Side = None) -> Array:
         """(∇ₓF, −∇ᵧF), by default on a new draw. With a `side` the other part is zero, and it counts half."""
+        self._gradients += self._rules.batch * (0.5 if side else 1.0)
         return self._field(z, draw or self.draw(), _checked(side))
+
+    def observe(self, draw: Draw | None = None) -> Array:
+        """What `task.draw` shows of a draw, by default a new one, along one axis. It counts as a gradient."""
+        if self._rules.batch > 1:
+            raise ValueError("an update that observes its draws takes no batch")
+        self._gradients += 1
+        return self._observe(draw or self.draw())
+
+    @cached_property
+    def _observed_length(self) -> int:
+        problem = account_of(self._rules.task).problem
+        return int(np.size(problem.observe(one_draw(problem))))
 
     def step(self, z: Array, direction: Array, size: float | Array, side: Side = None) -> Array:
         """The projected mirror step from z against `direction`. With a `side`, the other stays."""
@@ -67,6 +83,9 @@ class Oracle(ABC):
 
     @abstractmethod
     def _field(self, z: Array, draw: Draw, side: Side) -> Array: ...
+
+    @abstractmethod
+    def _observe(self, draw: Draw) -> Array: ...
 
     @abstractmethod
     def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array: ...

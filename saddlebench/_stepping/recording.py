@@ -23,8 +23,10 @@ class Recorder(Oracle):
     def __init__(self, rules: Rules, update: Update, state: Any, start: Array) -> None:
         super().__init__(rules)
         self.tape = tape = Tape(len(start))
-        self.gradients, self._length = 0.0, start.shape[1]
-        self.field_operation = operations.field(row_gradient_of(rules).kernel, rules.batch > 1)
+        self._length = start.shape[1]
+        self._on_draws = operations.field(row_gradient_of(rules).kernel, rules.batch > 1)
+        # These read the problem's data.
+        self.readers = {self._on_draws}
         clock = tape.new((3,), False)
         self.t, self.mean = cast(int, clock[machine.T]), tape.holding(start)
         self.before = [tape.holding(part, each=np.shape(part)[:1] == (len(start),) or None) for part in _parts(state)]
@@ -35,7 +37,7 @@ class Recorder(Oracle):
         if not isinstance(point, Symbol) or point.shape != start.shape:
             raise Untraceable("returns a point of another shape than z")
         tape.emit(operations.average, self._length, self.mean, point)
-        self.draws_a_step = self._drawn
+        self.draws_a_step, self.gradients_a_step = self._drawn, self._gradients
 
     def _point(self, given: Any) -> Symbol:
         symbol = self.tape.holding(given)
@@ -47,10 +49,17 @@ class Recorder(Oracle):
         tape, dim, batch = self.tape, self._rules.task.X.dim, self._rules.batch
         out = tape.new((self._length,), True)
         spare = tape.new(out.tail, True) if batch > 1 else out
-        tape.emit(self.field_operation, self._length, out, self._point(z), dim, draw.place * batch, batch, spare)
+        tape.emit(self._on_draws, self._length, out, self._point(z), dim, draw.place * batch, batch, spare)
         if side:
             tape.copy(tape.holding(0.0), out[..., dim:] if side == "x" else out[..., :dim])
-        self.gradients += batch * (0.5 if side else 1.0)
+        return cast(Array, out)
+
+    def _observe(self, draw: Draw) -> Array:
+        if (kernel := row_gradient_of(self._rules).observe) is None:
+            raise Untraceable("observes a draw, for which the problem's row_gradient has no kernel")
+        self.readers.add(operation := operations.observation(kernel))
+        out = self.tape.new((self._observed_length,), True)
+        self.tape.emit(operation, out.length, out, draw.place)
         return cast(Array, out)
 
     def _step(self, z: Array, direction: Array, size: float | Array, side: Side) -> Array:

@@ -2,10 +2,10 @@
 
 from saddlebench import hookimpl
 
-from .alternating import AlternatingGda
+from .clipped import ClippedGda
 from .group_dro import GroupDro
 
 
 @hookimpl
 def saddlebench_plugins() -> list[type]:
-    return [AlternatingGda, GroupDro]
+    return [ClippedGda, GroupDro]

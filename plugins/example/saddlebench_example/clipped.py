@@ -1,0 +1,16 @@
+import numpy as np
+
+import saddlebench as sb
+
+
+class ClippedGda(sb.GradientMethod):
+    """Descent ascent whose gradient is cut to a given length, as is done against heavy tails."""
+
+    name = "clipped-gda"
+
+    longest: float = 10.0
+
+    def update(self, run: sb.Oracle, z: sb.Array, eta: float) -> tuple[sb.Array, sb.Array]:
+        g = run.field(z)
+        z = run.step(z, g, eta * self.longest / np.maximum(run.dual_norm(g), self.longest))
+        return z, z
