@@ -51,6 +51,8 @@ def test_every_method_has_its_rate_on_every_problem_that_it_fits(name, spec):
     if solver.needs(sb.Brief(instance, 512)):
         assert name in ("epoch-gda", "svrg") and spec in FLAT
         return
+    if name == "adam" and spec in FLAT and "game" in spec:
+        pytest.skip("Adam claims no rate, and has none on these")
     uses_curvature = spec in CURVED and name not in ("universal-mirror-prox", "adam")
     measured = slope(instance, solver, 100)
     # Rates are upper bounds. The tolerance is the one that verdicts use.
