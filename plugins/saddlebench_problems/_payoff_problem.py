@@ -107,8 +107,12 @@ def _corner(file: Payoff) -> list[list[str]]:
     """The first rows and the last, in the first columns and the last, where totals would be."""
     matrix = file.matrices[0]
     rows, columns = (
-        sorted({*range(min(shown, size)), size - 1})
+        [*range(shown), None, size - 1] if size > shown + 2 else [*range(size)]
         for shown, size in zip((SHOWN_ROWS, SHOWN_COLUMNS), matrix.shape, strict=True)
     )
-    lines = [[file.row_names[i], *(f"{matrix[i, j]:.10g}" for j in columns)] for i in rows]
-    return [["", *(file.column_names[j] for j in columns)], *lines]
+    lines = [
+        ["…" if i is None else file.row_names[i]]
+        + ["…" if i is None or j is None else f"{matrix[i, j]:.10g}" for j in columns]
+        for i in rows
+    ]
+    return [["", *("…" if j is None else file.column_names[j] for j in columns)], *lines]

@@ -25,10 +25,36 @@ def read_arrays(source: Source) -> dict[str, Any]:
 def _numpy(stream: io.BytesIO) -> dict[str, Any]:
     try:
         loaded = np.load(stream, allow_pickle=False)
-        arrays = {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        if isinstance(loaded, np.ndarray):
+            return {"array": loaded}
+        if {"format", "shape", "data"} <= set(loaded):
+            return {"array": _sparse(stream)}
+        arrays = {name: _member(loaded, name) for name in loaded}
     except (ValueError, MemoryError) as error:
         raise InputError(f"this NumPy file is damaged or holds Python objects ({error}).") from None
     return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+
+
+def _member(archive: Any, name: str) -> Any:
+    """pandas' texts are saved as objects. They are never unpickled, and matter only if they are needed."""
+    try:
+        return archive[name]
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        return np.array("Python objects, which astype(str) or astype(float) avoids", object)
+
+
+def _sparse(stream: io.BytesIO) -> Any:
+    import scipy.sparse
+
+    stream.seek(0)
+    matrix = scipy.sparse.load_npz(stream)
+    files.require_cells(*(max(size, 1) for size in matrix.shape))
+    if hasattr(matrix, "check_format"):
+        # Compiled code would follow a damaged index out of bounds.
+        matrix.check_format(full_check=True)
+    return matrix.tocsr()
 
 
 def _matlab(stream: io.BytesIO) -> dict[str, Any]:

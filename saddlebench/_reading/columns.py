@@ -16,6 +16,9 @@ LABEL_NAMES = ("label", "class", "target", "outcome", "y")
 MAX_LEVELS = 250
 
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s*[-+]?\d[\d.,'’_\s]*[-%$€£¥)]?|\d+[-/.]\d+[-/.]\d+.*")
+_ABOVE_THE_DATA = (
+    " If that line holds the names, give header=true; if it is a second line of names or units, remove it."
+)
 _PROSE = {"of", "is", "the", "and", "for", "by"}
 _PLACEHOLDER = re.compile(r"(?i)\W+|#.*|unknown|missing|none|n\.a\.?|n\.?d\.?")
 
@@ -63,7 +66,9 @@ def split_header(table: Table, choices: Choices) -> tuple[list[str] | None, Tabl
         body = body[~repeats, :]
     names[0] = re.sub(r"^#\s+", "", names[0])
     # An unnamed first column is the row names that pandas and R write.
-    return (names[1:], body[:, 1:]) if names[0] in ("", "Unnamed: 0") else (names, body)
+    if names[0] in ("", "Unnamed: 0"):
+        names, body = names[1:], body[:, 1:]
+    return [name or str(number) for number, name in enumerate(names, 1)], body
 
 
 def _commented_header(table: Table, choices: Choices) -> list[str] | None:
@@ -167,7 +172,7 @@ def _levels(body: Table, column: int, name: str, forced: bool) -> list[str] | No
         varied = len(numbers) > 3 * len(words) or (len(numbers) > len(words) and (numbers > np.floor(numbers)).any())
         marked = len(words) == 1 and len(numbers) and _PLACEHOLDER.fullmatch(words[0])
         if text.sum() <= present.sum() / 2 or varied or marked:
-            hint = " If that line holds the names, give header=true." if text[0] and not text[1:].any() else ""
+            hint = _ABOVE_THE_DATA if text[0] and not text[1:].any() else ""
             complaint = f" in the numeric column '{name}'. {mend}, or numeric={name} if text means missing.{hint}"
             body[:, [column]].refuse(np.isnan(body.values) & ~body.missing, complaint)
         if all(map(_DRESSED_NUMBER.fullmatch, words[:100])):

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError
-from . import columns, files, labels, libsvm
+from . import columns, doubts, files, labels, libsvm
 from .arrays import finite, listing, pick, read_arrays
 from .columns import Choices
 from .formats import array_table, read_table
@@ -62,6 +62,16 @@ class _Rows:
     warnings: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Matrix:
+    """Features, which may be sparse, and their labels, from a file that has no columns to choose among."""
+
+    features: Any
+    labels: Array
+    format: str
+    warnings: tuple[str, ...] = ()
+
+
 def read_dataset(
     path: str | Path,
     *,
@@ -102,10 +112,12 @@ def read_dataset(
         if strangers := np.setdiff1d(rows.labels[-1], rows.labels[0]).tolist():
             raise InputError(f"the label '{strangers[0]}' does not occur in the training file.")
     all_labels = np.concatenate(rows.labels)
+    is_positive = np.isin(all_labels, chosen)
+    giveaways = doubts.giveaways(rows.features[0], is_positive[: len(rows.labels[0])], rows.names)
     first = [f"{word} ({'+' if word in chosen else '−'})" for word in rows.labels[0][:SHOWN_ROWS]]
     return Dataset(
         features=rows.features[0] if test is None else np.vstack(rows.features),
-        positive=np.isin(all_labels, chosen),
+        positive=is_positive,
         is_test=np.arange(len(all_labels)) >= len(rows.labels[0]),
         columns=rows.columns,
         positive_class="+".join(chosen),
@@ -114,43 +126,33 @@ def read_dataset(
         unlabelled_rows=rows.unlabelled_rows,
         format=rows.format,
         preview=[[rows.label or "", "label", *first], *rows.preview],
-        warnings=[*labels.twins(np.unique(all_labels), "the labels"), *rows.warnings, *_counters(rows)],
+        warnings=[*labels.twins(np.unique(all_labels), "the labels"), *rows.warnings, *giveaways],
     )
-
-
-def _counters(rows: _Rows) -> list[str]:
-    """A row's number predicts the label in any file that is sorted by class."""
-    features, found = rows.features[0], []
-    start = np.sort(features[:100], axis=0)
-    for column in np.flatnonzero((start % 1 == 0).all(axis=0) & (start[1:] > start[:-1]).all(axis=0)):
-        values = features[:, column]
-        in_order = len(values) >= 20 and len(np.unique(np.sign(np.diff(values)))) == 1
-        if in_order or (len(values) >= 6 and (np.diff(np.sort(values)) == 1).all()):
-            name = rows.names[column]
-            found.append(f"Column '{name}' counts the rows, and may give the label away; drop={name} leaves it out.")
-    return found[:5]
 
 
 def _shown(values: Array) -> list[str]:
     return ["missing" if np.isnan(value) else f"{value:.10g}" for value in values[:SHOWN_ROWS]]
 
 
-def _content(source: Source, label: str | None) -> Table | tuple[Any, Array]:
-    """A table, or a matrix (which may be sparse) and its labels."""
+def _content(source: Source, label: str | None) -> Table | _Matrix:
     if source.format == "LIBSVM":
-        return libsvm.read_libsvm(source.text)
+        return _Matrix(*libsvm.read_libsvm(source.text), source.format)
     if not source.holds_arrays:
         return read_table(source)
     arrays = read_arrays(source)
     by_size = sorted(arrays, key=lambda name: -np.prod(arrays[name].shape))
     named = {name.casefold(): name for name in arrays}
-    matrix = pick(arrays, source.options.sheet or named.get("x", by_size[0]))
+    matrix = pick(arrays, chosen := source.options.sheet or named.get("x", by_size[0]))
     if matrix.dtype.names and matrix.ndim == 1:
         return array_table(matrix, source.format)
     if len(arrays) == 1 and matrix.ndim == 2 and matrix.size:
         source.require_width(matrix.shape[1])
         return array_table(finite(matrix, "the matrix", gaps=True), source.format)
-    fitting = [name for name, array in arrays.items() if array is not matrix and _has_labels(array, matrix)]
+    # MATLAB's toolboxes keep a sample in each column.
+    turned = matrix.ndim == 2 and matrix.shape[0] < matrix.shape[1] and not _fitting(arrays, matrix)
+    unread = [name for name, own in arrays.items() if own is not matrix and _is_like(own, matrix, int(not turned))]
+    matrix = matrix.T if turned else matrix
+    fitting = _fitting(arrays, matrix)
     label = label or named.get("y") or (fitting[0] if len(fitting) == 1 else None)
     if label is None or not _has_labels(vector := pick(arrays, label), matrix):
         raise InputError(
@@ -158,15 +160,29 @@ def _content(source: Source, label: str | None) -> Table | tuple[Any, Array]:
             "Name others with sheet=MATRIX and label=VECTOR."
         )
     numbers = None if vector.dtype.kind in "SU" else finite(vector, label, gaps=True)
-    return matrix, np.ravel(vector if numbers is None or isinstance(vector, np.ndarray) else numbers)
+    return _Matrix(
+        matrix,
+        np.ravel(vector if numbers is None or isinstance(vector, np.ndarray) else numbers),
+        f"{source.format} (matrix '{chosen}'{' transposed' * turned}, labels '{label}')",
+        tuple(f"Only '{chosen}' is read, not '{name}'; test rows need a file of their own." for name in unread[:1]),
+    )
+
+
+def _is_like(other: Any, matrix: Any, axis: int) -> bool:
+    """Whether it could hold more samples of the same features, which lie along `axis`."""
+    return bool(other.ndim == matrix.ndim == 2 and min(other.shape) > 1 and other.shape[axis] == matrix.shape[axis])
+
+
+def _fitting(arrays: dict[str, Any], matrix: Any) -> list[str]:
+    return [name for name, array in arrays.items() if array is not matrix and _has_labels(array, matrix)]
 
 
 def _has_labels(vector: Any, matrix: Any) -> bool:
     return matrix.ndim == 2 and vector.shape in [matrix.shape[:1], (matrix.shape[0], 1), (1, matrix.shape[0])]
 
 
-def _matrix_rows(paths: list[Path], contents: list[tuple[Any, Array]], choices: Choices, format_: str) -> _Rows:
-    matrices, first = [matrix for matrix, _ in contents], 1
+def _matrix_rows(paths: list[Path], contents: list[_Matrix], choices: Choices, format_: str) -> _Rows:
+    matrices, first = [content.features for content in contents], 1
     with files.naming(paths[0]):
         needs_names = choices.categorical or choices.numeric or choices.header is not None
         if needs_names or (choices.label and format_ == "LIBSVM"):
@@ -179,13 +195,14 @@ def _matrix_rows(paths: list[Path], contents: list[tuple[Any, Array]], choices: 
         if wrong := [name for name in choices.drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
             raise InputError(f"drop={wrong[0]} is no feature number from 1 to {width}.")
     kept = np.setdiff1d(np.arange(width), [int(name) - 1 for name in choices.drop])
-    rows = _Rows(names=[str(column + 1) for column in kept], columns=len(kept), format=format_)
-    for path, matrix, (_, found) in zip(paths, matrices, contents, strict=True):
+    rows = _Rows(names=[str(column + 1) for column in kept], columns=len(kept), format=contents[0].format)
+    rows.warnings += contents[0].warnings
+    for path, matrix, content in zip(paths, matrices, contents, strict=True):
         with files.naming(path):
             if matrix.shape[1] != width:
                 raise InputError(f"there are {matrix.shape[1]} features, not {width} as in training.")
             features = finite(matrix[:, kept] if choices.drop else matrix, "X", gaps=True)
-            classes = labels.as_text(found)
+            classes = labels.as_text(content.labels)
             labelled = classes != ""
             rows.features.append(features if labelled.all() else features[labelled])
             rows.labels.append(classes[labelled])
@@ -223,7 +240,8 @@ def _table_rows(paths: list[Path], tables: list[Table], choices: Choices) -> _Ro
 
 
 def _explain(rows: _Rows, layout: columns.Layout, body: Table, features: Array) -> None:
-    start = 0
+    start, numeric = 0, [column for column, levels in layout.levels.items() if levels is None]
+    rows.warnings += doubts.odd_columns(body, {column: layout.names[column] for column in layout.levels}, numeric)
     for column, name in enumerate(layout.names):
         if column not in layout.levels:
             if column != layout.label:

@@ -148,7 +148,8 @@ def _arff(source: Source) -> Table:
     head = re.sub(attribute + r"(\{.*\})[ \t]*%.*", r"\1\2", head)
     head = re.sub(r"""(['"])[ \t]+([,}])""", r"\1\2", head)
     head = re.sub(attribute + r"date\b.*", r"\1string", head)
-    found_lines, counter = chain(*(re.finditer(r".*\n|.+", part) for part in (head, source.text[end:]))), count()
+    data = re.sub(r"""(?m)[ \t]%[^%'"\n]*+$""", "", source.text[end:])
+    found_lines, counter = chain(*(re.finditer(r".*\n|.+", part) for part in (head, data))), count()
     try:
         loaded = arff.load((line[0] for line, _ in zip(found_lines, counter, strict=False)), return_type=arff.DENSE_GEN)
         names, kinds = zip(*loaded["attributes"], strict=True)

@@ -14,14 +14,15 @@ from .tables import Table
 # How far the sums of opposite entries may differ by rounding, as a share of the largest entry.
 ROUNDING = 0.03
 
-_BLANK = r"[-–—]+|[xX×*/\\]"
+BLANK = r"[-–—]+|[xX×*/\\]"
+NUMBER_LIKE = r"[-+(\[$€£]*\d.*"
 _RESULT = re.compile(r"(?i)payoff|win.?(rate|pct|%|prob)|^rate$|result|score|value|reward|utility|outcome")
 
 
 def payoffs(cells: Table) -> Array:
     """The numbers, with NaN for a blank or a dash."""
     cells, percent = cells.settled(), cells.matching(".*%")
-    blank = cells.missing | cells.matching(_BLANK)
+    blank = cells.missing | cells.matching(BLANK)
     cells.refuse(np.isnan(cells.values) & ~blank, " where a number is needed.")
     cells.require_finite()
     if percent[cells.codes].any():
@@ -32,7 +33,7 @@ def payoffs(cells: Table) -> Array:
 def read_matchups(table: Table, certain: bool, header: bool | None) -> tuple[Array, list[list[str]], str] | None:
     """The mean payoff for each pair of strategies, or None if the table is no list of match-ups."""
     if header is None:
-        header = bool(table.is_text(table.codes[0, -1:]).all() and not table.matching(_BLANK)[table.codes[0, -1]])
+        header = bool(table.is_text(table.codes[0, -1:]).all() and not table.matching(BLANK)[table.codes[0, -1]])
     header = header or table.named
     names = table.words(table.codes[0]) if header else []
     is_indexed = len(names) > 3 and not names[0] and not table.is_text(table.codes[1:, 0]).any()
@@ -95,8 +96,10 @@ def _are_matchups(
     body: Table, names: list[str], rows: list[str], columns: list[str], row: Array, column: Array
 ) -> bool:
     ids = body.values[body.codes[:, :2]]
-    if (body.is_text(body.codes[:, :2]) & ~body.matching(_BLANK)[body.codes[:, :2]]).all():
-        return True
+    if (body.is_text(body.codes[:, :2]) & ~body.matching(BLANK)[body.codes[:, :2]]).all():
+        # Cells such as "60% (120)" or "6-4" are a matrix's payoffs, to be refused as such.
+        dressed = body.matching(NUMBER_LIKE)[body.codes[:, 1:]] & body.is_text(body.codes[:, 1:])
+        return not dressed[:, :2].all()
     # Numbers that name strategies come again and again, in nearly every combination.
     count, grid = len(row), len(rows) * len(columns)
     repeats = np.unique(row * len(columns) + column, return_counts=True)[1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError, unknown
-from . import files, matchups
+from . import doubts, files, matchups
 from .arrays import finite, listing, pick, read_arrays
 from .formats import read_table
 from .labels import bare
@@ -20,6 +20,7 @@ from .tables import Table
 
 _NAMED = {"both": (True, True), "columns": (True, False), "rows": (False, True), "none": (False, False)}
 _PAIR = r"[(\[]?\s*([-+]?\d+(?:\.\d+)?)\s*[,;/]\s*([-+]?\d+(?:\.\d+)?)\s*[)\]]?"
+_NO_NAME = f"{matchups.BLANK}|{matchups.NUMBER_LIKE}"
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "overall", "all"}
 
 
@@ -62,14 +63,16 @@ def read_payoff(
         if is_nfg:
             matrices, sides = read_nfg(source.text)
         elif source.holds_arrays:
-            matrices, sides = _from_array(source, form), [[], []]
+            (matrices, note), sides = _only_game(source), [[], []]
+            matrices = _from_array(matrices, source.format, form)
         else:
             table = read_table(source).with_percents()
             (matrices, sides, note), format_ = _from_table(table, form, names, drop, diagonal), table.format
         shape = matrices.shape[-2:]
         files.require_strategies(*shape)
         rows, columns = (own or _numbered(size) for own, size in zip(sides, shape, strict=True))
-        note = (note + matchups.complete(matrices, rows, columns, diagonal)).strip()
+        note += matchups.complete(matrices, rows, columns, diagonal)
+        note = (note + doubts.odd_game(matrices, rows, columns)).strip()
     stack = np.ascontiguousarray(matrices.reshape(-1, *shape))
     return Payoff(matrices=stack, row_names=rows, column_names=columns, row_maximises=is_nfg, note=note, format=format_)
 
@@ -78,14 +81,21 @@ def _numbered(size: int) -> list[str]:
     return [str(i + 1) for i in range(size)]
 
 
-def _from_array(source: Source, form: str | None) -> Array:
+def _only_game(source: Source) -> tuple[Any, str]:
+    """The one matrix or stack, beside which names and settings may be saved, and a note if they are."""
     arrays = read_arrays(source)
-    array, *others = [pick(arrays, source.options.sheet)] if source.options.sheet else arrays.values()
+    games = [name for name, own in arrays.items() if own.dtype.kind in "biuf" and sum(n > 1 for n in own.shape) > 1]
+    name, *others = [source.options.sheet] if source.options.sheet else games or arrays
+    array = pick(arrays, name)
     if others or array.ndim not in (2, 3) or 0 in array.shape:
         mend = " Give sheet=NAME." * bool(others)
         raise InputError(f"one matrix, or one stack of matrices, is needed. Found: {listing(arrays)}.{mend}")
-    array = finite(array, "the array", gaps=array.ndim == 2)
-    if array.ndim == 3 and source.format == "MATLAB":
+    return array, f"Only the array '{name}' is read." * (len(arrays) > 1)
+
+
+def _from_array(stored: Any, format_: str, form: str | None) -> Array:
+    array = finite(stored, "the array", gaps=stored.ndim == 2)
+    if array.ndim == 3 and format_ == "MATLAB":
         if form is None:
             raise InputError("a MATLAB array has its matrices along the third axis. Give form=stack if this one does.")
         array = np.moveaxis(array, 2, 0)
@@ -136,6 +146,9 @@ def _from_table(
     if form == "pairs" or (form is None and is_pair[body.codes].all() and _are_pairs(body)):
         body.refuse(~is_pair, " where two players' payoffs are needed.")
         return first_payoffs(_pairs(body)).reshape(body.codes.shape), [rows, columns], "A cell holds both payoffs."
+    if top and not table.named and (body.is_text(body.codes[0]) & ~body.matching(_NO_NAME)[body.codes[0]]).all():
+        hint = f"If that line holds the strategies' names, give skip={body.lines[0] - 1}."
+        body[:1, :].refuse(~body.missing, f" where a number is needed. {hint}")
     matrix = matchups.payoffs(body)
     for side, lines, named, other_named in (("row", matrix, top, left), ("column", matrix.T, left, top)):
         if not names and not named and _may_be_names(lines, other_named):

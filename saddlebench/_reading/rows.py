@@ -19,6 +19,8 @@ _NUMERIC = re.compile(r"\s*[-+−]?([\d.,]*\d|\d+\.)([eE][-+]?\d+|/\d+)?\s*%?\s*
 
 def delimited_rows(text: str, separator: str | None) -> tuple[Iterator[Row], str]:
     """The rows with their line numbers, and the separator that makes most sense of them."""
+    # The rules of Markdown and SQL tables, and the mark with which DOS ends a file.
+    text = (re.sub(r"(?m)^[ |+:]*+---[-+|: ]*+$", "", text) if "---" in text else text).removesuffix("\x1a")
     separator = separator or max(SEPARATORS.values(), key=lambda candidate: _plausibility(text[:1_000_000], candidate))
     rows = _split(text, separator)
     head = list(islice(rows, LOOK_AHEAD))
@@ -77,8 +79,8 @@ def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
             yield line, cells[:width]
         elif not cells[0].startswith(("#", "```")):
             raise InputError(
-                f"line {line} has {len(cells)} cells where the other rows have {width}. "
-                "Mend it, or give separator= or skip= if the table was misjudged."
+                f"line {line} has {len(cells)} cells where the other rows have {width}. It starts with "
+                f"{cells[0][:40]!r}. Mend or remove it, or give separator= or skip= if the table was misjudged."
             )
 
 

@@ -110,14 +110,23 @@ def require_choice(option: str, value: str | None, *choices: str) -> None:
 
 
 def open_source(path: Path, options: Options) -> Source:
-    content = files.read_bytes(path)
+    return _source(files.read_bytes(path), options, may_unzip=True)
+
+
+def _source(content: bytes, options: Options, *, may_unzip: bool) -> Source:
     kind = next((name for name, signature in _BINARY.items() if re.match(signature, content, re.DOTALL)), None)
     if kind == "zip":
         with files.parsing("zip"):
-            members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+            members = (archive := zipfile.ZipFile(io.BytesIO(content))).infolist()
         files.require_bytes(sum(member.file_size for member in members))
         found = (name for name, part in _ZIPPED.items() if any(re.fullmatch(part, m.filename) for m in members))
         kind = next(found, "a zip archive")
+        own = [member for member in members if member.file_size and not member.filename.startswith("__MACOSX/")]
+        # zipfile unpacks its other methods without a bound.
+        if kind == "a zip archive" and may_unzip and len(own) == 1 and own[0].compress_type <= zipfile.ZIP_DEFLATED:
+            with files.parsing("zip"), archive.open(own[0].filename) as stream:
+                content = stream.read(own[0].file_size)
+            return _source(content, options, may_unzip=False)
     source = Source(kind, options, content) if kind else _text_source(content, options)
     if source.format not in _READ:
         mend = "Unpack it" if source.format.endswith("archive") else "Save it in a format that is read, such as CSV"

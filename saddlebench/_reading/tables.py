@@ -12,6 +12,8 @@ from .._base.errors import InputError
 
 MISSING = ["", "?", ".", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>"]
 
+FRACTION = r"[-+]?\d+/0*[1-9]\d*"
+
 _SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'’]"
 _SPACED_THOUSANDS = rf"[-+]?\d{{1,3}}({_SPACE}\d{{3}})+([.,]\d+)?"
 _POINT = r"[-+]?((\d+\.?|(\d*|\d{1,3}(,\d{3})+)\.\d+)([eE][-+]?\d+)?|[1-9]\d{0,2}(,\d{3})+)"
@@ -128,7 +130,7 @@ def _readings(texts: Any) -> dict[str, Array]:
     spaced = _matching(_SPACED_THOUSANDS, texts)
     texts = texts.mask(spaced, texts.str.replace(_SPACE, "", regex=True)) if spaced.any() else texts
     shared = np.where(_matching("[-+]?(?i:inf|infinity)", texts), np.inf, np.nan)
-    fractions = _matching(r"[-+]?\d+/0*[1-9]\d*", texts)
+    fractions = _matching(FRACTION, texts)
     shared[fractions] = [float(a) / float(b) for a, b in texts[fractions].str.split("/")]
     readings = {}
     for mark, pattern, thousands in (("point", _POINT, ","), ("comma", _COMMA, ".")):

@@ -26,6 +26,7 @@ def description_blocks(described: Record) -> Iterator[Block]:
     yield Heading(described["spec"], 1)
     for part in filter(None, described["description"].split("\n\n")):
         yield Paragraph(" ".join(part.split()))
+    yield from _reading_blocks(described)
     if parameters := described.get("parameters"):
         meanings = described["parameter_descriptions"]
         rows = [
@@ -38,7 +39,7 @@ def description_blocks(described: Record) -> Iterator[Block]:
         yield from _problem_blocks(described)
 
 
-def _problem_blocks(problem: Record) -> Iterator[Block]:
+def _reading_blocks(problem: Record) -> Iterator[Block]:
     if "summary" in problem:
         yield Paragraph(problem["summary"], "warning" if problem.get("warnings") else "plain")
     if "as_read" in problem:
@@ -47,6 +48,9 @@ def _problem_blocks(problem: Record) -> Iterator[Block]:
         yield Table(header, rows if len(rows) <= LONGEST_VECTOR else [*rows[: LONGEST_VECTOR - 2], *rows[-2:]])
         if len(rows) > LONGEST_VECTOR:
             yield Paragraph(f"{len(rows) - LONGEST_VECTOR:,} more precede the last two; --format json has all.", "note")
+
+
+def _problem_blocks(problem: Record) -> Iterator[Block]:
     yield Heading("Constants and assumptions", 2)
     yield Paragraph(f"x in {problem['domains'][0]}; y in {problem['domains'][1]}; {problem['geometry']} geometry.")
     yield Table(
