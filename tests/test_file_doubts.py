@@ -88,12 +88,30 @@ def test_arrays_say_which_were_read():
         (RATES * 0 + np.eye(3), None),
         (RATES.replace(0.5, 0).iloc[:, ::-1], "diagonal is played as 0"),
         ((100 * RATES).replace(50, 100), "write 50"),
+        (RATES.set_axis(list("ATC"), axis=1).assign(Games=[90, 70, 80]), "but for 'Games'"),
         (RATES.iloc[[0, 1, 2, 0]], "rows are named 'Aggro'"),
     ],
 )
 def test_doubtful_games(table, warning):
     note = sb.read_payoff(saved(table.to_csv())).note
     assert warning in note if warning else "Warning" not in note
+
+
+@pytest.mark.parametrize("title", ["", "Title,,,,\n", ",,Title,,\n", ",,,Title,\n"])
+def test_names_beside_a_margin_are_no_title(title):
+    game = sb.read_payoff(saved(title + ",,,L,R\n,,U,1,–2\n,,D,3,0\n"))
+    assert game.column_names == ["L", "R"] and game.matrices.tolist() == [[[1, -2], [3, 0]]]
+
+
+def test_a_first_row_with_gaps_is_no_title():
+    data = sb.read_dataset(saved("u,,,,1\n" + "u,1,2,3,0\nv,4,5,6,1\n" * 3))
+    assert data.positive.tolist() == [True] + [False, True] * 3 and data.missing_cells == 3
+
+
+@pytest.mark.parametrize("index", [["label"], ["id", "label"], ["label", "id"]])
+def test_a_label_may_be_the_index_of_a_parquet_file(index):
+    DATA.assign(id=7).set_index(index).drop(columns="id", errors="ignore").to_parquet("data.parquet")
+    planted("data.parquet")
 
 
 def test_refusals_name_the_cause():

@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from saddlebench._geometry.domains import Box
 
 import saddlebench as sb
 from saddlebench._reading import files
@@ -169,13 +168,14 @@ def test_arrays_are_chosen_by_name():
 
 
 def test_named_coordinates_of_points_may_stand_in_any_order():
-    x, y = read_points(write("points.csv", "y1,x2,x1\n3,2,1\n"), Box([0, 0], [9, 9]), Box([0], [9]))
+    x, y = read_points(write("points.csv", "y1,x2,x1\n3,2,1\n"), sb.Box([0, 0], [9, 9]), sb.Box([0], [9]))
     assert (x.tolist(), y.tolist()) == ([[1, 2]], [[3]])
 
 
 def archive(opener):
     with opener(stream := io.BytesIO()) as packed:
-        packed.writestr("a.csv", "1,2") if hasattr(packed, "writestr") else packed.addfile(tarfile.TarInfo("a.csv"))
+        for name in ("a.csv", "b.csv"):
+            packed.writestr(name, "1,2") if hasattr(packed, "writestr") else packed.addfile(tarfile.TarInfo(name))
     return stream.getvalue()
 
 

@@ -56,17 +56,22 @@ def odd_columns(body: Table, kept: dict[int, str], numeric: list[int]) -> list[s
 
 
 def odd_game(matrix: Array, rows: list[str], columns: list[str]) -> str:
-    """A strategy that is listed twice, or win rates whose diagonal holds a filler."""
+    """A strategy that is listed twice, or win rates with a summary beside them or a filler on their diagonal."""
     for side, names in (("rows", rows), ("columns", columns)):
         if twice := [name for i, name in enumerate(names) if name in names[:i]]:
             return f" Warning: several {side} are named '{twice[0]}'; each is played as a strategy."
-    if matrix.ndim > 2 or len(rows) < 3 or sorted(map(bare, rows)) != sorted(map(bare, columns)):
+    if matrix.ndim > 2 or (size := min(matrix.shape)) < 3:
         return ""
-    square = matrix[np.ix_(np.argsort(list(map(bare, rows))), np.argsort(list(map(bare, columns))))]
-    others, own = ~np.eye(len(rows), dtype=bool), np.diag(square)
+    keys = [list(map(bare, names)) for names in (rows, columns)]
+    same = sorted(keys[0]) == sorted(keys[1])
+    square = matrix[np.ix_(*map(np.argsort, keys))] if same else matrix[:size, :size]
+    others, own = ~np.eye(size, dtype=bool), np.diag(square)
     sums, slack = (square + square.T)[others], ROUNDING * abs(square[others]).max()
-    half = np.median(sums) / 2
-    if np.ptp(sums) <= slack < min(np.ptp(square[others]), abs(own[0] - half)) and not np.ptp(own):
+    if not np.ptp(sums) <= slack < np.ptp(square[others]):
+        return ""
+    if (extra := rows[size:] + columns[size:]) and not set(keys[0]) & set(keys[1]):
+        return f" Warning: but for '{extra[0]}', opposite entries add up to a constant. If it is a summary, drop it."
+    if not np.ptp(own) and abs(own[0] - (half := np.median(sums) / 2)) > slack:
         return (
             f" Warning: opposite entries add up to {2 * half:g}, but the diagonal is played as {own[0]:g}. "
             f"If that is a filler, leave it blank or write {half:g}."

@@ -12,6 +12,7 @@ import numpy as np
 from .._base.arrays import Array
 from .._base.errors import InputError, unknown
 from . import files, rows
+from .columns import LABEL_NAMES
 from .sources import DELIMITED, Source
 from .tables import Table, make_table
 
@@ -115,14 +116,15 @@ def _parquet(source: Source) -> Table:
     nominal = {each["name"] for each in pandas.get("columns", []) if each["pandas_type"] == "categorical"}
     nominal |= {field.name for field in schema if types.is_dictionary(field.type)}
     columns = []
-    # Row names come first and unnamed, as in a CSV file.
-    for field in [*map(schema.field, index[:1]), *(field for field in schema if field.name not in index)]:
+    # Row names come first and unnamed, as in a CSV file. An index may be the label, though.
+    hidden = [name for name in index if name.casefold() not in LABEL_NAMES]
+    for field in [*map(schema.field, index[:1]), *(f for f in schema if f.name not in index[:1] + hidden)]:
         if field.name not in flat or not _is_castable(stored[field.name]):
             column, kind = pyarrow.nulls(about.num_rows), str(field.type)
         else:
             column = stored[field.name].combine_chunks()
             kind = "nominal" if field.name in nominal else "text" if types.is_dictionary(column.type) else ""
-        columns.append(("" if field.name in index else field.name, kind, column))
+        columns.append(("" if field.name in hidden else field.name, kind, column))
     return _from_columns(columns, "Parquet")
 
 

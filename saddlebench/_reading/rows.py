@@ -64,7 +64,9 @@ def rectangular(rows: Iterator[Row], skip: int | None) -> tuple[Iterator[Row], t
     if not head:
         raise InputError("the file has no rows.")
     width = _width(head)
-    while skip is None and len(head) > 1 and _is_title(head[0][1], width):
+    # Columns that are empty in the table, which fills most rows, are a margin.
+    margin = min(next(i for i, cell in enumerate(cells) if cell.strip()) for _, cells in head[len(head) // 2 :])
+    while skip is None and len(head) > 1 and _is_title(head[0][1], width, margin) and not _is_gappy(head, width):
         titles.append(" ".join(head.pop(0)[1]))
     line, first = head[0]
     if len(first) == width - 1 and not any(map(_is_numeric, first)):
@@ -92,7 +94,18 @@ def _width(rows: list[Row]) -> int:
     return max(used, default=0) + 1
 
 
-def _is_title(cells: list[str], width: int) -> bool:
+def _is_gappy(rows: list[Row], width: int) -> bool:
+    """Whether the first row is data with many missing cells: the others are numbers, or recur in their columns."""
+    first, *below = (cells for _, cells in rows)
+    texts = [i for i, cell in enumerate(first) if cell.strip() and not _is_numeric(cell)]
+    recurs = all(sum(cells[i : i + 1] == [first[i]] for cells in below) > 1 for i in texts)
+    return len(first) == width and _filled(first) > 1 and recurs
+
+
+def _is_title(cells: list[str], width: int, margin: int) -> bool:
+    if not _filled(cells[: margin + 1]):
+        # Names above a table, with an empty corner.
+        cells, width = cells[margin:], width - margin
     first = next(cell for cell in cells if cell.strip())
     if _is_numeric(first) or (not cells[0].strip() and _filled(cells) > 1 and len(cells) < width):
         return False

@@ -111,6 +111,7 @@ def make_table(codes: Array, words: Any, lines: Array, stored: Array | None = No
     import pandas
 
     texts = pandas.Series(words, dtype="string[pyarrow]").str.strip().str.strip("\ufeff\0").str.replace("−", "-")
+    texts = texts.str.replace(r"^–([0-9.,])", r"-\1", regex=True)
     readings, numbers = _readings(texts), np.empty(0)
     if stored is not None:
         numbers = stored[is_stored := ~np.isnan(stored)]
