@@ -66,6 +66,10 @@ class Auc(DataProblem):
     def row_gradient(self) -> RowGradient:
         return self._data.gradient
 
+    def saddlebench_forms(self) -> dict[str, dict[str, float]]:
+        l1 = getattr(self, "l1", 0.0)
+        return {"auc": {"beta": self.beta, "l1": l1, "radius": self.radius, "kappa": self._data.kappa}}
+
     def constants(self, geometry: Geometry) -> Constants:
         return self._constants
 

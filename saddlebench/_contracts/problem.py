@@ -24,6 +24,7 @@ _SHORTCUTS = {
     "population": ("loss", "gradient", "domains", "sample", "support"),
     "covariance": ("gradient", "sample", "support"),
     "support": ("sample",),
+    "saddlebench_forms": ("loss", "gradient", "domains", "sample", "observe"),
 }
 
 
@@ -115,6 +116,10 @@ class Problem(Plugin):
     def observe(self, draws: Array) -> Array:
         """What a method sees of these draws, where they are stored as something shorter, like row numbers."""
         return draws
+
+    def saddlebench_forms(self) -> dict[str, dict[str, float]]:
+        """The named forms that F has, each with its numbers, for methods that are made for one of them."""
+        return {}
 
     def workspace(self) -> int:
         """The bytes that one repetition's empirical problem and its solver need, where that is large."""

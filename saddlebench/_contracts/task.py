@@ -33,6 +33,10 @@ class Brief:
         """The problem's declared constants, by default in the domains' own geometry."""
         return self._problem.constants("euclidean" if geometry == "euclidean" else self.geometry)
 
+    def form(self, name: str) -> dict[str, float] | None:
+        """The numbers of F, if the problem declares that it has the form of this name."""
+        return self._problem.saddlebench_forms().get(name)
+
 
 class Account:
     """The framework's side of a task: what the method is not shown, and what it has used."""
