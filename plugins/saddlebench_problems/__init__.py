@@ -6,12 +6,12 @@ from .auc import Auc
 from .matrix_game import MatrixGame
 from .policy_evaluation import PolicyEvaluation
 from .quadratic import Quadratic
-from .robust_logistic import RobustLogistic
+from .regression_game import RegressionGame
 
 
 @hookimpl
 def saddlebench_plugins() -> list[type]:
-    return [MatrixGame, Auc, Quadratic, PolicyEvaluation, RobustLogistic]
+    return [MatrixGame, Auc, Quadratic, PolicyEvaluation, RegressionGame]
 
 
 # Any later name gives way to a third party's plugin that has it too.
