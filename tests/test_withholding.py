@@ -80,7 +80,10 @@ def test_a_sweep_that_is_no_power_says_so(inline):
 def test_a_claim_names_the_variables_that_were_not_tested():
     claim = judged(series(lambda n: 1 / n), "sigma^5/n")
     assert (claim["verdict"], claim["untested"]) == ("tight", ["sigma"])
-    assert Rate("(d + log(1/δ)) / (σ*sqrt(n)*sigma)").variables == ["d", "δ", "σ"] and not Rate("log(n)/n").variables
+    assert (
+        Rate("(d + log(1/δ)) / (σ*sqrt(n)*sigma)").variables == ["d", "delta", "sigma"]
+        and not Rate("log(n)/n").variables
+    )
 
 
 def test_each_figure_says_which_n_it_belongs_to(inline):

@@ -6,6 +6,7 @@ from functools import partial
 from . import numbers, plots, withheld
 from .comparison import exponent_cell, remark, risk_cell
 from .document import Block, Heading, Number, Paragraph, figure, tabulate
+from .scalings import is_joint
 from .view import MEASURE_NAMES, Record, View, grouped, listed, where
 
 
@@ -42,9 +43,11 @@ def _tail_row(tail: Record) -> dict[str, str]:
 
 def sweep_blocks(view: View, in_full: bool) -> Iterator[Block]:
     asked = "sweep" in view.experiment["show"]
+    summed_up = any(is_joint(law) and law["powers"] and not law["misfit"] for law in view.experiment["laws"])
     for (problem, parameter), own in grouped(view.experiment["sweeps"], "problem", "parameter").items():
-        # A grid that nobody asked to sweep gets a word in brief only if it has enough values for a power.
-        if not (asked or in_full or ("risks" in view.experiment["show"] and len(own[0]["points"]) > 2)):
+        # A grid that nobody asked to sweep gets a word in brief only if it has enough values for a power, and no law.
+        wanted = "risks" in view.experiment["show"] and len(own[0]["points"]) > 2 and not summed_up
+        if not (asked or in_full or wanted):
             continue
         yield Heading(f"{view.problem_names[problem]} against {parameter}", 3)
         yield from (Paragraph(_growth(view, sweep), "finding") for sweep in own)

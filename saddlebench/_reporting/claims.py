@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from .._measuring.audit import ASSUMPTIONS, FAILS, HOLDS, POPULATION
-from . import numbers, plots
+from .._statistics.scalings import AGREEING
+from . import numbers, plots, scalings
 from .document import Block, Heading, Number, Paragraph, WithRate, figure, tabulate
-from .formulas import typeset
+from .formulas import symbol
 from .view import Record, Subject, first, grouped, listed, measure_name, where
 
-AGREEING = {"tight", "faster", "consistent"}
+FEW_PROBLEMS = 3
 MEANINGS = {
     "tight": "within 0.15 of the claim",
-    "faster": "steeper, as a bound allows",
+    "faster": "better, as a bound allows",
     "consistent": "tight or faster",
     "slower": "against the claim",
     "inconclusive": "the interval is too wide",
@@ -42,23 +44,35 @@ class Claims:
         text = self._tally(self._headline)
         if self._others:
             more = len(grouped(self._others, "id"))
-            agree = all(claim["verdict"] in AGREEING for claim in self._others)
+            agree = all(claim["verdict"] in AGREEING for claim in [*self._others, *self._scalings(self._others)])
             further = f"{more} further claim{'s' * (more > 1)}"
             text += (
                 f" No test of the {further} disagrees." if agree else f" In {further}: {self._counts(self._others)}."
             )
         if slower := where(self._all, verdict="slower"):
             text += f" The risk falls more slowly than claimed in {self._which(slower)}."
+        for variable, own in grouped(where(self._scalings(self._all), verdict="slower"), "variable").items():
+            text += f" The dependence on {symbol(variable)} is worse than claimed in {self._which(own)}."
         return text
 
+    def _scalings(self, claims: Sequence[Record]) -> list[Record]:
+        """These claims' tests in variables other than n."""
+        ids = {claim["id"] for claim in claims}
+        return [each for each in self._subject.summary["scalings"] if each["id"] in ids and each["problem"]]
+
     def _tally(self, claims: Sequence[Record]) -> str:
-        if all(claim["verdict"] in AGREEING for claim in claims):
+        if all(claim["verdict"] in AGREEING for claim in [*claims, *self._scalings(claims)]):
             return f"Every test agrees with its claimed rate: {self._counts(claims)}."
         return f"Tests of the claimed rates: {self._counts(claims)}."
 
     def _counts(self, claims: Sequence[Record]) -> str:
-        counts = Counter(claim["verdict"] or "without a verdict" for claim in claims)
-        return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        def counted(tests: Sequence[Record]) -> str:
+            counts = Counter(each["verdict"] or "without a verdict" for each in tests)
+            return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+
+        scaled = grouped(self._scalings(claims), "variable")
+        others = (f"; in {symbol(variable)}, {counted(own)}" for variable, own in scaled.items())
+        return "in n, " * bool(scaled) + counted(claims) + "".join(others)
 
     def _which(self, claims: Sequence[Record]) -> str:
         ids = list(dict.fromkeys(self._ids[claim["id"]] for claim in claims))
@@ -66,7 +80,7 @@ class Claims:
 
     def brief_blocks(self) -> Iterator[Block]:
         yield Paragraph(self.answer(), "finding")
-        yield from self._verdicts(self._headline)
+        yield from self._verdicts(self._headline, in_full=False)
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Claimed rates", 2)
@@ -78,6 +92,7 @@ class Claims:
             yield Paragraph(self._tally(self._others), "finding")
             yield from self._verdicts(self._others)
             yield from self._figures("Further claims", self._others)
+        yield from scalings.verdict_figures(self._subject, list(map(self._of, self._scalings(self._all))), self._who)
         yield Heading("Sources, assumptions and settings", 2)
         for own in grouped(self._all, "id", "method").values():
             yield Paragraph(self._what_ran(own))
@@ -90,32 +105,58 @@ class Claims:
         name = self._subject.method_names[claim["method"]] if several else claim["algorithm"]
         return f"{self._ids[claim['id']]}. {name}"
 
-    def _verdicts(self, claims: Sequence[Record]) -> Iterator[Block]:
-        groups: dict[str, list[dict[str, str]]] = {}
+    def _of(self, scaling: Record) -> Record:
+        """A test in another variable, with what its claim says. It has a δ if all its points share one."""
+        claims = where(self._all, id=scaling["id"], rate=scaling["rate"], measure=scaling["measure"])
+        return claims[0] | {"delta": claims[0]["delta"] if len(grouped(claims, "delta")) == 1 else None} | scaling
+
+    def _title(self, claim: Record) -> str:
+        return WithRate(f"{self._who(claim)}: {measure_name(claim)} of order ", claim["rate"])
+
+    def _verdicts(self, claims: Sequence[Record], in_full: bool = True) -> Iterator[Block]:
+        groups: dict[str, list[Record]] = {}
         for claim in claims:
-            title = WithRate(f"{self._who(claim)}: {measure_name(claim)} of order ", claim["rate"])
-            groups.setdefault(title, []).append(
-                {
-                    "problem": self._subject.problem_names[claim["problem"]],
-                    "verdict": claim["verdict"] or "no verdict",
-                    "measured power of n": numbers.exponent(claim["slope"], claim["slope_ci"]),
-                    "claimed": numbers.exponent(claim["claimed_slope"]),
-                    "n": Number(f"{claim['budgets'][0]} to {claim['budgets'][-1]}"),
-                }
-            )
-        yield from tabulate(groups)
+            groups.setdefault(self._title(claim), []).append(claim)
+        yield from tabulate({title: list(self._rows(own, in_full)) for title, own in groups.items()})
         names = self._subject.problem_names
         for key, start in (("reason", "No verdict on"), ("misfit", "The power is only an average in")):
             lacking = [c for c in claims if c[key] and (key == "reason" or c["misfit"] != c["reason"])]
             for reason, own in grouped(lacking, key).items():
                 places = listed(names[claim["problem"]] for claim in own)
                 yield Paragraph(f"{start} {self._which(own)}, on {places}: {reason}.", "warning")
-        verdicts = {claim["verdict"] for claim in claims}
+        scaled = list(map(self._of, self._scalings(claims)))
+        yield from scalings.verdict_blocks(self._subject, scaled, self._title, in_full)
+        yield from scalings.remarks(self._subject, scaled, self._which)
+        verdicts = {claim["verdict"] for claim in [*claims, *scaled]}
         notes = [f"{verdict.capitalize()}: {meaning}." for verdict, meaning in MEANINGS.items() if verdict in verdicts]
-        if untested := [typeset(name).text for claim in claims for name in claim["untested"]]:
-            notes.append(f"Only n is tested, not {listed(untested, 'or', most=20)}.")
+        untested = {each["id"]: self._untested(each) for each in claims if self._untested(each)}
+        if scaled:
+            notes.append(scalings.TOWARDS)
+            notes += [f"Untested in claim {self._ids[name]}: {listed(own, most=20)}." for name, own in untested.items()]
+        elif untested:
+            notes.append(f"Only n is tested, not {listed(chain(*untested.values()), 'or', most=20)}.")
         notes += self._doubts(claims, "the assumed ")
         yield from [Paragraph(" ".join(notes), "note")] if notes else []
+
+    def _rows(self, claims: Sequence[Record], in_full: bool) -> Iterator[dict[str, str]]:
+        """In brief, the problems of a grid that have one verdict share a row."""
+        merged = not in_full and len(claims) > FEW_PROBLEMS and self._scalings(claims)
+        for own in grouped(claims, "verdict").values() if merged else ([claim] for claim in claims):
+            row = {
+                "problem": self._subject.problem_names[own[0]["problem"]],
+                "verdict": own[0]["verdict"] or "no verdict",
+                "measured power of n": numbers.exponent(own[0]["slope"], own[0]["slope_ci"]),
+                "claimed": numbers.exponent(own[0]["claimed_slope"]),
+                "n": Number(f"{own[0]['budgets'][0]} to {own[0]['budgets'][-1]}"),
+            }
+            if len(own) > 1:
+                row |= {"problem": f"{len(own)} problems", "measured power of n": _range(own, "slope")}
+                row["claimed"] = _range(own, "claimed_slope")
+            yield row
+
+    def _untested(self, claim: Record) -> list[str]:
+        own = where(self._subject.summary["scalings"], id=claim["id"], verdict="untested")
+        return [symbol(each["variable"]) for each in own]
 
     def _doubts(self, claims: Sequence[Record], article: str) -> list[str]:
         doubted: dict[str, list[str]] = {}
@@ -135,7 +176,7 @@ class Claims:
         parts = [self._who(claim) + f", from {claim['reference']}" * bool(claim["reference"]) + "."]
         parts += [f"It assumes {listed(claim['assumptions'])}."] * bool(claim["assumptions"])
         parts += self._doubts(claims, "")
-        parts += [f"Not tested: {listed(typeset(name).text for name in claim['untested'])}."] * bool(claim["untested"])
+        parts += [f"Not tested: {listed(self._untested(claim))}."] * bool(self._untested(claim))
         ran = [f"Run as {self._subject.method_names[claim['method']]} with {claim['reps']} repetitions"]
         for each in claims:
             settings = first(summary["rows"], problem=each["problem"], method=each["method"]).get("settings", {})
@@ -144,6 +185,11 @@ class Claims:
             own |= {tuning["parameter"]: tuning["value"]} if tuning else {}
             ran += [f"{key} = {numbers.setting(value)} on {names[each['problem']]}" for key, value in own.items()]
         return " ".join([*parts, "; ".join(ran) + ".", claim["note"]]).strip()
+
+
+def _range(claims: Sequence[Record], key: str) -> Number:
+    values = [claim[key] for claim in claims if claim[key] is not None]
+    return Number(" to ".join(dict.fromkeys(numbers.exponent(end(values, default=None)) for end in (min, max))))
 
 
 def doubts(findings: Mapping[str, str]) -> str:

@@ -32,8 +32,8 @@ class WithRate(str):
     words: str
     rate: Typeset
 
-    def __new__(cls, words: str, formula: str) -> Self:
-        rate = typeset(formula)
+    def __new__(cls, words: str, formula: str | Typeset) -> Self:
+        rate = typeset(formula) if isinstance(formula, str) else formula
         text = super().__new__(cls, words + rate.text)
         text.words, text.rate = words, rate
         return text

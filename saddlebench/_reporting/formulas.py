@@ -3,6 +3,8 @@
 import ast
 import html
 import re
+from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 _GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "eta": "η", "kappa": "κ"}
@@ -26,6 +28,22 @@ def typeset(formula: str) -> Typeset:
         return _set(ast.parse(formula[:200].strip().replace("^", "**").replace("−", "-"), mode="eval").body)
     except (SyntaxError, ValueError):
         return Typeset(formula)
+
+
+def symbol(name: str) -> str:
+    return _GREEK.get(name, name)
+
+
+def power_law(constant: float, powers: Mapping[str, float]) -> Typeset:
+    """As in ≈ 1.02 · d^1.00 · σ^-1.00."""
+    if not all(name.isascii() or name in _COMMANDS for name in powers):
+        return Typeset(" · ".join([f"≈ {constant:.3g}", *(f"{name}^{power:z.2f}" for name, power in powers.items())]))
+    about, level = Typeset("≈ ", r"\approx ", "<mo>≈</mo>"), _set(ast.Constant(float(f"{constant:.3g}")))
+    factors = [_joined(Typeset(""), about, level, PRODUCT)]
+    for name, power in powers.items():
+        base, digits = _set(ast.Name(name)), f"{power:z.2f}"
+        factors.append(_raised(base, Typeset(digits, digits, f"<mn>{digits.replace('-', '−')}</mn>")))
+    return reduce(lambda a, b: _joined(a, Typeset(" · ", r"\cdot ", "<mo>·</mo>"), b, PRODUCT), factors)
 
 
 def _set(node: ast.expr, stacked: bool = True) -> Typeset:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from .._statistics.cells import TRUSTED_SHARE
-from . import across, answers, comparison, leaderboard, numbers
+from . import across, answers, comparison, leaderboard, numbers, scalings
 from .claims import Claims
 from .document import Block, Heading, Paragraph, tabulate
 from .view import Record, Subject, View, grouped, listed, where
@@ -25,7 +25,7 @@ def brief_blocks(subject: Subject) -> list[Block]:
         blocks += comparison.brief_blocks(view, terse=has_claims) if "risks" in show else ()
         for problem in experiment["problems"]:
             blocks += across.tail_blocks(view, problem, in_full=False)
-        blocks += across.sweep_blocks(view, in_full=False)
+        blocks += [*scalings.law_blocks(view, in_full=False), *across.sweep_blocks(view, in_full=False)]
         blocks += across.pooled_blocks(view) if "pool" in show else ()
         blocks += _tuning(view) if "risks" in show and not has_claims else ()
     key = f"{comparison.STRONG_RISK} " * any(row["strong"] is not None for row in subject.summary["rows"])
@@ -76,6 +76,7 @@ def _experiment_blocks(view: View) -> Iterator[Block]:
     for problem in experiment["problems"]:
         yield from comparison.problem_blocks(view, problem) if "risks" in show else ()
         yield from across.tail_blocks(view, problem, in_full=True)
+    yield from scalings.law_blocks(view, in_full=True)
     yield from across.sweep_blocks(view, in_full=True)
     yield from across.pooled_blocks(view) if "pool" in show else ()
     yield from _tuning(view)

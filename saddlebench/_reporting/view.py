@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._statistics.quantities import base_measure
 from .._store.record import Run
 from .charts import Style, style
 from .names import display_names
@@ -36,9 +37,11 @@ def listed(words: Iterable[str], last: str = "and", most: int = 6) -> str:
 
 
 def measure_name(claim: Record) -> str:
-    if claim["delta"] is None:
-        return ("" if claim["measure"] == "weak" else "mean ") + MEASURE_NAMES[claim["measure"]]
-    return f"{100 * (1 - claim['delta']):g}% quantile of {'primal' if 'primal' in claim['measure'] else 'strong'} risk"
+    base = base_measure(claim["measure"])
+    name = MEASURE_NAMES.get(base, base) if claim.get("origin") is None else f"|{base} − the solution's|"
+    if not claim["measure"].endswith("quantile"):
+        return ("" if base == "weak" else "mean ") + name
+    return (f"{100 * (1 - claim['delta']):g}% " if claim["delta"] else "") + f"quantile of {name}"
 
 
 class Subject:
@@ -62,9 +65,11 @@ class Subject:
         self.views = [View(self, experiment) for experiment in summary["experiments"]]
 
     def _names(self, kind: str) -> dict[str, str]:
-        """A sweep or a pool is about a family: a label less one parameter."""
+        """A sweep or a pool is about a family: a label less one parameter. A law may leave out several."""
         instances = self.run.problems if kind == "problem" else self.run.methods
         families = [r[kind] for each in self.summary["experiments"] for r in (*each["sweeps"], *each["pooled"])]
+        laws = [law for each in self.summary["experiments"] for law in each["laws"]]
+        families += [record[kind] for record in (*laws, *self.summary["scalings"]) if record[kind]]
         known = {each.name for each in instances.values()}
         return display_names([*instances, *families], known, self.run.study.get("names", {}))
 

@@ -12,14 +12,11 @@ from .._contracts.method import Method
 from .._contracts.metric import Metric
 from .._contracts.problem import Problem, population_of
 from .._contracts.seeds import Purpose, Seeds
-from .._measuring import nearness, risks
+from .._measuring import risks
 from .._measuring.survey import survey
-from .._objectives.composite import why_no_gap
 from .._store.entry import Entry
 from .._store.repetitions import METRIC, failed
 from .solving import seconds_alone, solve
-
-FARTHEST = 1e70
 
 
 def survey_job(problem: Problem) -> Entry:
@@ -45,21 +42,14 @@ def block_job(problem: Problem, method: Method, n: int, seeds: Seeds, value: flo
 def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value: float) -> Entry:
     solved = solve(problem, method, n, seeds)
     x, y, reps = solved.x, solved.y, np.array(seeds.reps)
-    # On an unbounded domain a point can grow until its risk overflows.
-    finite = (abs(x) < FARTHEST).all(axis=1) & (abs(y) < FARTHEST).all(axis=1)
+    finite = np.isfinite(x).all(axis=1) & np.isfinite(y).all(axis=1)
     good = finite & problem.X.contains(x) & problem.Y.contains(y)
-    # A step that is set by the size of an unbounded domain is infinite.
-    hint = " (the domain is unbounded)" * (problem.X.size() + problem.Y.size() == np.inf)
-    failures = [[int(rep), f"diverged: the point is not finite{hint}"] for rep in reps[~finite]]
+    failures = [[int(rep), "diverged: the point is not finite"] for rep in reps[~finite]]
     failures += [[int(rep), "the point is outside the domain"] for rep in reps[finite & ~good]]
     arrays = {"reps": reps[good]}
     if good.any():
         x, y = x[good], y[good]
-        if why_no_gap(problem):
-            measured = risks.absent(len(x))
-            arrays |= {METRIC + name: values for name, values in nearness.in_place_of_risks(problem, x, y).items()}
-        else:
-            measured = risks.measure(population_of(problem), value, x, y)
+        measured = risks.measure(population_of(problem), value, x, y)
         arrays |= {
             "x": x,
             "y": y,
@@ -74,18 +64,17 @@ def _run_and_score(problem: Problem, method: Method, n: int, seeds: Seeds, value
             with suppress(Exception):
                 costs["alone"] = seconds_alone(problem, method, n, seeds, solved)
         arrays |= {name: np.full(len(x), cost) for name, cost in costs.items()}
-        for name, values in problem.metrics(x.copy(), y.copy()).items():
-            arrays[METRIC + nearness.metric_name(problem, name)] = _one_each(values, x)
+        arrays |= {METRIC + name: _one_each(values, x) for name, values in problem.metrics(x.copy(), y.copy()).items()}
     return Entry({"failures": failures, "way": solved.way}, arrays)
 
 
 def terms_job(problem: Problem, metrics: Sequence[Metric], x: Array, y: Array) -> Entry:
     """What is computed from a cell's points afterwards: the terms of the weak risk, and plugins' metrics."""
-    arrays, warnings = {} if why_no_gap(problem) else {"weak": risks.weak_terms(population_of(problem), x, y)}, []
+    arrays, warnings = {"weak": risks.weak_terms(population_of(problem), x, y)}, []
     for metric in metrics:
         try:
             if (values := metric.measure(problem, x.copy(), y.copy())) is not None:
-                arrays[METRIC + nearness.metric_name(problem, metric.name)] = _one_each(values, x)
+                arrays[METRIC + metric.name] = _one_each(values, x)
         except Exception as error:
             warnings.append(f"The metric {metric.name} failed on {problem.name}: {explain(error)}")
     return Entry({"warnings": warnings}, arrays)

@@ -16,10 +16,11 @@ from .._registry.fingerprints import versions
 from .._registry.registry import Registry
 from .._reporting.names import canonical, read_label
 from .._statistics.fits import upper_budgets
-from .._statistics.formula import Rate
+from .._statistics.formula import rate_of
 from .._store.record import Cell, ClaimRecord, ExperimentRecord, Instance, Run
 from .._studies.loading import Request
 from .._studies.study import Claim, Experiment
+from .claims import at_solution, known_measure, variable_values
 
 DEFAULT_BUDGETS = [64, 256, 1024, 4096]
 DEFAULT_REPS = 200
@@ -161,26 +162,43 @@ class Plan:
         )
 
     def _claim(self, claim: Claim, number: int) -> list[ClaimRecord]:
-        methods = configure(self._registry, "method", claim.method, self.request.folder)
+        methods = [m for spec in claim.methods for m in configure(self._registry, "method", spec, self.request.folder)]
         if chosen := self.request.choices.methods:
             labels = {method.label for method in self._instances("method", chosen, Path())}
             methods = [method for method in methods if method.label in labels]
+        if not methods:
+            return []
+        problems = self._chosen("problem", claim)
+        pairs = [(problem, self._one_per_label("method", method)) for method in methods for problem in problems]
+        # Problems from the command line need not have what the study's own do.
+        strict = not self.request.choices.problems
+        try:
+            measure = known_measure(claim, problems, self._registry.names("metric"), strict)
+            origins = {each.label: at_solution(each, measure, strict) for each in problems if claim.from_solution}
+            values = variable_values(claim, pairs, strict)
+        except InputError as error:
+            raise InputError(f"Claim {number}: {error}") from None
         records = [
             ClaimRecord(
-                **claim.model_dump(include={"measure", "delta", "rate", "assumptions", "reference", "note"}),
+                **claim.model_dump(include={"rate", "assumptions", "reference", "note", "flat_in", "shrinking"}),
                 id=claim.id or f"{self.request.name}.{number}",
                 algorithm=claim.algorithm or method.plugin.name,
                 problem=problem.label,
-                method=self._one_per_label("method", method).label,
+                method=method.label,
+                measure=measure,
+                delta=delta,
+                values=own | ({"delta": delta} if delta else {}),
+                origin=origins.get(problem.label),
                 cells=self._cells_of(problem, method, claim),
             )
-            for method in methods
-            for problem in self._chosen("problem", claim)
+            for delta in list[float | None](claim.deltas) or [None]
+            for (problem, method), own in zip(pairs, values, strict=True)
         ]
         budgets = [n for _, _, n, _ in self._cells]
-        try:
-            for cell in (cell for record in records for cell in record.cells):
-                Rate(claim.rate, claim.delta)(budgets[cell])
-        except ValueError as error:
-            raise InputError(f"The rate '{claim.rate}' of claim {number}: {error}.") from None
+        for record in records:
+            try:
+                rate = rate_of(record)
+                _ = [rate(budgets[cell]) for cell in record.cells], rate.power
+            except ValueError as error:
+                raise InputError(f"The rate '{claim.rate}' of claim {number}, on {record.problem}: {error}.") from None
         return records

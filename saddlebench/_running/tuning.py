@@ -3,11 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from .._objectives.composite import why_no_gap
 from .._statistics.fits import upper_budgets
 from .._statistics.formula import Rate
 from .._store.record import Run
-from .._store.repetitions import METRIC
 from .dispatch import Work
 
 # The search ignores --seed, so that its outcome can be shipped with a study and reused for every seed.
@@ -35,7 +33,6 @@ def best(trials: Mapping[float, Sequence[Work]], power: float) -> float | None:
             return math.inf
         # A run on every row once is judged by its x alone; the test rows play no part.
         measure = "primal" if work.problem.max_draws() else "strong"
-        measure = METRIC + "gradient_norm" if why_no_gap(work.problem) else measure
         return float(work.repetitions.arrays[measure].mean() / work.n**power)
 
     scores = {value: max(map(score, works)) for value, works in trials.items()}

@@ -45,10 +45,10 @@ def tails(cells: Sequence[Measured], deltas: Sequence[float]) -> Iterator[Record
             }
 
 
-def without(label: str, instance: Instance, parameter: str) -> str:
-    """A label with one parameter left out."""
+def without(label: str, instance: Instance, *parameters: str) -> str:
+    """A label with these parameters left out."""
     spec = parse_spec(label, [label.partition("[")[0], instance.name])
-    return str(Spec(spec.name, {key: value for key, value in spec.parameters.items() if key != parameter}))
+    return str(Spec(spec.name, {key: value for key, value in spec.parameters.items() if key not in parameters}))
 
 
 def _families(

@@ -13,6 +13,8 @@ TOLERANCE = 0.15
 FEWEST_BUDGETS, NARROWEST_SPAN = 3, 8
 # A power fits unless some point is clearly off it by more than this factor; with no interval, by more than the next.
 MISFIT, PLAIN_MISFIT = 1.1, 2.0
+# Only this many of the furthest points are asked, which bounds the cost and the chance of a false alarm.
+FURTHEST = 20
 
 
 def can_fit(budgets: Sequence[int]) -> bool:
@@ -44,21 +46,31 @@ def slope(positions: Sequence[float], risks: Sequence[Estimate]) -> Estimate:
     return combined(partial(_of_logs, _weights(positions)), risks)
 
 
-def misfit(positions: Sequence[float], risks: Sequence[Estimate], variable: str) -> str | None:
-    """A sentence, if the risks do not follow a power of their positions."""
-    logs = np.log(positions)
-    to_residuals = np.eye(len(logs)) - 1 / len(logs) - np.outer(logs - logs.mean(), _weights(positions))
-    residuals = [combined(partial(_of_logs, weights), risks) for weights in to_residuals]
-    for position, residual in sorted(zip(positions, residuals, strict=True), key=lambda pair: -abs(pair[1].value)):
-        if abs(residual.value) <= math.log(MISFIT):
+def coefficients(design: Array, risks: Sequence[Estimate]) -> list[Estimate]:
+    """Least squares of log risk on the columns of `design`."""
+    return [combined(partial(_of_logs, weights), risks) for weights in np.linalg.pinv(design)]
+
+
+def worst_misfit(design: Array, risks: Sequence[Estimate]) -> tuple[int, float] | None:
+    """The number of the risk that is furthest off that fit, and its ratio to it; unless the fit is good."""
+    inverse, logs = np.linalg.pinv(design), np.log([risk.value for risk in risks])
+    distances = abs(logs - design @ (inverse @ logs))
+    for place in np.argsort(-distances, kind="stable")[:FURTHEST]:
+        if distances[place] <= math.log(MISFIT):
             break
+        residual = combined(partial(_of_logs, (np.arange(len(risks)) == place) - design[place] @ inverse), risks)
         strict = residual.at_level(STRICT)
-        if max(strict[0], -strict[1]) > math.log(MISFIT) if strict else abs(residual.value) > math.log(PLAIN_MISFIT):
-            return (
-                f"no power of {variable} fits: at {variable} = {position:g} the risk is "
-                f"{np.exp(residual.value):.3g} times the best fit's"
-            )
+        if max(strict[0], -strict[1]) > math.log(MISFIT) if strict else distances[place] > math.log(PLAIN_MISFIT):
+            return int(place), math.exp(residual.value)
     return None
+
+
+def misfit(positions: Sequence[float], risks: Sequence[Estimate], variable: str, noun: str = "risk") -> str | None:
+    """A sentence, if the risks do not follow a power of their positions."""
+    if not (worst := worst_misfit(np.log([[math.e, position] for position in positions]), risks)):
+        return None
+    place = f"{variable} = {positions[worst[0]]:g}"
+    return f"no power of {variable} fits: at {place} the {noun} is {worst[1]:.3g} times the best fit's"
 
 
 def verdict(usual: Sequence[float], strict: Sequence[float]) -> str:

@@ -3,7 +3,9 @@
 import ast
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+from .._store.record import ClaimRecord
 
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -13,28 +15,24 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Pow: math.pow,
 }
 _SPELT = {"σ": "sigma", "δ": "delta"}
-_GRAMMAR = "use n, sigma, delta, d, numbers, + - * / ^, log() and sqrt(), as in sqrt(log(n))/(n*sigma)"
+_GRAMMAR = "use n, sigma, delta, d, parameters, numbers, + - * / ^, log() and sqrt(), as in sqrt(log(n))/(n*sigma)"
+
+
+def spelled(name: str) -> str:
+    return _SPELT.get(name, name)
 
 
 class Rate:
-    """A function of n. The other symbols are constants, which no slope depends on; they count as 1."""
+    """A function of n, at given values of its other variables. One with no value counts as 1, and δ as 0.05."""
 
-    def __init__(self, text: str, delta: float | None = None) -> None:
-        self._symbols = {"sigma": 1.0, "σ": 1.0, "d": 1.0, "delta": delta or 0.05, "δ": delta or 0.05}
+    def __init__(self, text: str, delta: float | None = None, values: Mapping[str, float] | None = None) -> None:
+        self._values = {"delta": delta or 0.05, **(values or {})}
         try:
             self._tree = ast.parse(text[:200].strip().replace("^", "**").replace("−", "-"), mode="eval").body
         except (SyntaxError, ValueError):
             raise ValueError(_GRAMMAR) from None
-        self(1000)
-
-    @property
-    def variables(self) -> list[str]:
-        """The symbols other than n, each once and as it is first written."""
-        names = sorted((node.col_offset, node.id) for node in ast.walk(self._tree) if isinstance(node, ast.Name))
-        first: dict[str, str] = {}
-        for name in (name for _, name in names if name in self._symbols):
-            first.setdefault(_SPELT.get(name, name), name)
-        return list(first.values())
+        # The variables other than n, each once and in the order in which they are written.
+        self.variables = [name for name in dict.fromkeys(_names(self._tree)) if name != "n"]
 
     def __call__(self, n: float) -> float:
         return self._at(n, math.log)
@@ -52,8 +50,8 @@ class Rate:
                     return float(number)
                 case ast.Name("n"):
                     return n
-                case ast.Name(name) if name in self._symbols:
-                    return self._symbols[name]
+                case ast.Name(name):
+                    return self._values.get(spelled(name), 1.0)
                 case ast.UnaryOp(ast.USub(), operand):
                     return -value(operand)
                 case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
@@ -65,6 +63,24 @@ class Rate:
         try:
             if 0 < (result := value(self._tree)) < math.inf:
                 return result
-        except ArithmeticError:
+        except (ArithmeticError, ValueError):
             pass
         raise ValueError(f"it must be positive and finite, also at n = {n:g}")
+
+
+def _names(node: ast.expr) -> list[str]:
+    """The names in a formula. It is also the check of its grammar."""
+    match node:
+        case ast.Constant(int() | float()):
+            return []
+        case ast.Name(name) if name not in ("log", "sqrt"):
+            return [spelled(name)]
+        case ast.UnaryOp(ast.USub(), inner) | ast.Call(ast.Name("log" | "sqrt"), [inner], []):
+            return _names(inner)
+        case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+            return _names(left) + _names(right)
+    raise ValueError(_GRAMMAR)
+
+
+def rate_of(claim: ClaimRecord) -> Rate:
+    return Rate(claim.rate, claim.delta, claim.values)

@@ -1,15 +1,16 @@
 """What a series of budgets says: its exponent, and a claim's verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from .._store.record import ClaimRecord
-from . import fits, quantiles
+from . import fits
 from .cells import MEASURES, Measured
 from .estimates import FEWEST_REPS, STRICT, Estimate, why_no_interval
-from .formula import Rate
+from .formula import Rate, rate_of
+from .quantities import STRONG, Quantity
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Fit:
 
     budgets: list[int]
     risks: list[Estimate]
+    quantity: Quantity = STRONG
 
     @cached_property
     def slope(self) -> Estimate:
@@ -25,38 +27,35 @@ class Fit:
 
     @cached_property
     def misfit(self) -> str | None:
-        return fits.misfit(self.budgets, self.risks, "n")
+        return fits.misfit(self.budgets, self.risks, "n", self.quantity.noun)
 
     def stretches(self) -> list["Fit"]:
         """From each budget to the next."""
-        return [Fit(self.budgets[i : i + 2], self.risks[i : i + 2]) for i in range(len(self.budgets) - 1)]
+        return [
+            Fit(self.budgets[i : i + 2], self.risks[i : i + 2], self.quantity) for i in range(len(self.budgets) - 1)
+        ]
 
     def claimed(self, rate: Rate) -> float:
         return fits.plain_slope(self.budgets, [rate(n) for n in self.budgets])
 
 
-def fit(cells: Sequence[Measured], measure: str, delta: float | None = None) -> Fit | str:
+def fit(cells: Sequence[Measured], measure: str, delta: float | None = None, origin: float | None = None) -> Fit | str:
     """Over all these cells, or why there is none."""
-    budgets, name = [each.cell.n for each in cells], measure if delta is None else _risk_of(measure)
+    budgets, quantity = [each.cell.n for each in cells], Quantity(measure, delta, origin)
     if flaw := next((each.flaw for each in cells if each.flaw), None):
         return flaw
     if not fits.can_fit(budgets):
         return f"a fit needs {fits.FEWEST_BUDGETS} budgets that span a factor of {fits.NARROWEST_SPAN}"
-    if lack := next(filter(None, (each.lack(name) for each in cells)), None):
-        return lack
-    if delta is None:
-        risks = [each.for_logarithm(name) for each in cells]
-    elif cells[0].cell.reps >= quantiles.reps_needed(delta):
-        risks = quantiles.resampled([each.values(name) for each in cells], delta)
-    else:
-        return f"a quantile at δ = {delta:g} needs {quantiles.reps_needed(delta):,} repetitions"
-    if any(risk.value <= each.zero for risk, each in zip(risks, cells, strict=True)):
-        return "the risk cannot be told from zero at some budget"
-    return Fit(budgets, risks)
+    risks = quantity.estimates(cells)
+    return risks if isinstance(risks, str) else Fit(budgets, risks, quantity)
 
 
-def _risk_of(quantile: str) -> str:
-    return "primal" if quantile == "primal-quantile" else "strong"
+def why_no_slope_interval(quantity: Quantity, risks: Sequence[Estimate], reps: int) -> str:
+    if reps < FEWEST_REPS or all(risk.replicates is not None for risk in risks):
+        return why_no_interval(reps)
+    if quantity.name == "weak":
+        return f"the weak risk is too small a share of the strong for {reps} repetitions"
+    return f"the {quantity.noun} is too near zero, or varies too little, for {reps} repetitions"
 
 
 def upper_cells(series: Sequence[Measured]) -> list[Measured]:
@@ -75,34 +74,27 @@ def _described(fitted: Fit | str, cells: Sequence[Measured]) -> dict[str, Any]:
     found = {"slope": None, "slope_ci": None, "budgets": [each.cell.n for each in cells], "reps": reps}
     if isinstance(fitted, str):
         return found | {"reason": fitted, "misfit": None}
-    unclear = reps >= FEWEST_REPS and any(risk.replicates is None for risk in fitted.risks)
-    why = (
-        f"the weak risk is too small a share of the strong for {reps} repetitions" if unclear else why_no_interval(reps)
-    )
     slope = fitted.slope
     return found | {
         "slope": slope.value,
         "slope_ci": slope.interval,
-        "reason": None if slope.interval else why,
+        "reason": None if slope.interval else why_no_slope_interval(fitted.quantity, fitted.risks, reps),
         "misfit": fitted.misfit,
     }
 
 
-def judge(claim: ClaimRecord, cells: Sequence[Measured]) -> dict[str, Any]:
+def judge(claim: ClaimRecord, cells: Sequence[Measured], tested: Collection[str] = ()) -> dict[str, Any]:
     """`slope` is the plain exponent. `claimed_slope` is the rate's own over these budgets, logarithms included."""
-    fitted, rate = fit(cells, claim.measure, claim.delta), Rate(claim.rate, claim.delta)
-    found = claim.model_dump(exclude={"cells"}) | _described(fitted, cells)
+    fitted, rate = fit(cells, claim.measure, claim.delta, claim.origin), rate_of(claim)
+    found = claim.model_dump(exclude={"cells", "flat_in", "shrinking"}) | _described(fitted, cells)
     audit, budgets = cells[0].survey.get("assumptions", {}), found["budgets"]
     found["assumptions"] = {name: audit.get(name, "unknown") for name in claim.assumptions}
     found["claimed_slope"] = fits.plain_slope(budgets, [rate(n) for n in budgets]) if len(budgets) > 1 else rate.power
-    found |= {"verdict": None, "risks": [], "risks_ci": [], "untested": rate.variables, "strict_ci": None}
+    untested = [name for name in (*rate.variables, *claim.flat_in) if name not in tested]
+    found |= {"verdict": None, "risks": [], "risks_ci": [], "untested": untested, "strict_ci": None}
     if isinstance(fitted, str):
         return found
-    for each in cells:
-        if claim.delta is None:
-            value, interval = each.shown(claim.measure)
-        else:
-            value, interval = quantiles.quantile(each.values(_risk_of(claim.measure)), claim.delta)
+    for value, interval in map(fitted.quantity.shown, cells):
         found["risks"].append(value)
         found["risks_ci"].append(interval)
     verdict = fits.verdict_on(fitted.slope, found["claimed_slope"])

@@ -8,7 +8,9 @@ from .._store.record import ExperimentRecord, Run
 from .._store.repetitions import Repetitions
 from . import across, quantiles, rates, standings
 from .cells import Measured, by_pairing, measure_cells
+from .laws import laws
 from .needed import samples_needed
+from .scalings import scalings
 
 USUAL_DELTAS = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
@@ -19,6 +21,7 @@ def summarise(run: Run, repetitions: Sequence[Repetitions]) -> dict[str, Any]:
     groups = [[cells[index] for index in part] for part in parts]
     distinct = {tuple(map(id, series)): series for group in groups for series in by_pairing(group).values()}
     skipped = {(c.problem, c.method): c.skipped for c in run.cells if c.skipped}
+    scaled, tested = scalings(run, cells)
     summary = {
         "run": run.model_dump(
             include={
@@ -39,7 +42,11 @@ def summarise(run: Run, repetitions: Sequence[Repetitions]) -> dict[str, Any]:
         ],
         "rows": [each.row() for each in cells if not each.cell.skipped],
         "rates": [rate for series in distinct.values() for rate in rates.rates(series)],
-        "claims": [rates.judge(claim, [cells[index] for index in claim.cells]) for claim in run.claims],
+        "claims": [
+            rates.judge(claim, [cells[index] for index in claim.cells], own)
+            for claim, own in zip(run.claims, tested, strict=True)
+        ],
+        "scalings": scaled,
         "experiments": [_experiment(run, part, group) for part, group in zip(run.experiments, groups, strict=False)],
         "tuning": [
             each.model_dump() | {"on_edge": not each.grid[0] < each.value < each.grid[-1]} for each in run.tunings
@@ -69,6 +76,7 @@ def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -
         "samples_needed": [samples_needed(series, run.target) for series in by_pairing(cells).values()],
         "tails": list(across.tails(cells, experiment.deltas or usual)) if has_tails else [],
         "sweeps": [sweep for parameter in experiment.sweep for sweep in across.sweeps(run, cells, parameter)],
+        "laws": list(laws(run, cells, experiment.sweep)),
         "pooled": list(across.pooled(run, cells, experiment.pool)) if experiment.pool else [],
         "ranking": standings.ranking(cells) if "ranking" in experiment.show else [],
     }

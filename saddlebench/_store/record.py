@@ -49,7 +49,7 @@ class ExperimentRecord(Stored):
 
 
 class ClaimRecord(Stored):
-    """One claim on one problem."""
+    """One claim on one problem and method, at one δ."""
 
     id: str
     problem: str
@@ -62,6 +62,12 @@ class ClaimRecord(Stored):
     reference: str
     note: str
     cells: list[int]
+    # The value of each of its variables but n.
+    values: dict[str, float] = {}
+    flat_in: list[str] = []
+    shrinking: list[str] = []
+    # The metric's value at the population's solution, where the claim is on the distance from it.
+    origin: float | None = None
 
 
 class TuningRecord(Stored):

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from .._base.errors import unknown
-from .._statistics.formula import Rate
+from .._statistics.cells import MEASURES
+from .._statistics.formula import Rate, spelled
+from .._statistics.quantities import base_measure
 
 MAX_BUDGET = 1_000_000_000
 MAX_REPS = 10_000_000
@@ -25,6 +27,7 @@ Reps = Annotated[int, Field(ge=1, le=MAX_REPS)]
 Delta = Annotated[float, Field(gt=0, lt=1)]
 # Specs, or from Python also classes and objects.
 Plugins = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
+Variables = Annotated[list[Annotated[str, AfterValidator(spelled)]], BeforeValidator(_listed)]
 Part = Literal["risks", "tails", "sweep", "pool", "ranking"]
 
 
@@ -36,30 +39,32 @@ class Section(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        spelled = {}
+        renamed = {}
         for key, value in given.items():
             name = key.casefold()
             # `problem = "..."` reads better than a list of one, and so does [[claim]].
             name = name if name in cls.model_fields or f"{name}s" not in cls.model_fields else f"{name}s"
             if name not in cls.model_fields:
                 raise unknown(f"key in the {cls.__name__.lower()}", key, cls.model_fields)
-            if name in spelled:
+            if name in renamed:
                 raise ValueError(f"{name} is given twice")
-            spelled[name] = value
-        return spelled
+            renamed[name] = value
+        return renamed
 
 
 class Claim(Section):
     """A rate that a method is said to have. What is left out comes from the study."""
 
     id: str = ""
-    method: str
-    measure: Annotated[
-        Literal["strong", "weak", "primal", "quantile", "primal-quantile"],
-        BeforeValidator(lambda text: "strong" if str(text).casefold() == "mean" else str(text).casefold()),
-    ] = "strong"
-    delta: Delta | None = None
+    methods: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+    measure: Annotated[str, AfterValidator(lambda text: "strong" if text.casefold() == "mean" else text.casefold())] = (
+        "strong"
+    )
+    from_solution: bool = False
+    deltas: Annotated[list[Delta], BeforeValidator(_listed), AfterValidator(lambda own: sorted(set(own))[::-1])] = []
     rate: str
+    flat_in: Variables = []
+    shrinking: Variables = []
     assumptions: Annotated[
         list[Literal["1", "2", "3", "4", "C-SC"]],
         BeforeValidator(lambda names: [str(name).upper() for name in _listed(names)]),
@@ -73,12 +78,20 @@ class Claim(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if self.measure.endswith("quantile") != (self.delta is not None):
+        if self.measure.endswith("quantile") != bool(self.deltas):
             raise ValueError("a claim has a delta if, and only if, its measure is a quantile")
+        if self.measure == "weak-quantile":
+            raise ValueError("the weak risk is one value for all repetitions, and has no quantile")
+        if self.from_solution and base_measure(self.measure) in MEASURES:
+            raise ValueError("from_solution is for a metric, not for a risk")
         try:
-            _ = Rate(self.rate, self.delta).power
+            named = Rate(self.rate).variables
         except ValueError as error:
             raise ValueError(f"cannot read the rate '{self.rate}': {error}") from None
+        if both := {"n", *named}.intersection(self.flat_in):
+            raise ValueError(f"flat_in is for variables other than n that the rate leaves out, not for {min(both)}")
+        if neither := set(self.shrinking).difference(named, self.flat_in):
+            raise ValueError(f"shrinking names {min(neither)}, which is in neither the rate nor flat_in")
         return self
 
 

@@ -1,0 +1,75 @@
+"""What a rate can be about: the mean or a quantile of a risk, or of a metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .._base.arrays import Array
+from .._store.repetitions import METRIC
+from . import quantiles
+from .cells import MEASURES, Measured, metric_mean
+from .estimates import Estimate
+
+# A mean that may have either sign has a logarithm worth an interval only above this many standard errors.
+CLEAR_OF_ZERO = 4
+
+
+def base_measure(measure: str) -> str:
+    """What a measure is the mean or the quantile of."""
+    return "strong" if measure == "quantile" else measure.removesuffix("-quantile")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    measure: str
+    delta: float | None = None
+    # A metric is taken as its distance from this.
+    origin: float | None = None
+
+    @property
+    def name(self) -> str:
+        return base_measure(self.measure)
+
+    @property
+    def noun(self) -> str:
+        return "risk" if self.name in MEASURES else self.name
+
+    def estimates(self, cells: Sequence[Measured]) -> list[Estimate] | str:
+        """Paired and positive, for a slope; or why there are none."""
+        if lack := next(filter(None, (self._lack(each) for each in cells)), None):
+            return lack
+        if self.delta is None:
+            found = [self._mean(each) for each in cells]
+        elif cells[0].cell.reps >= quantiles.reps_needed(self.delta):
+            found = quantiles.resampled([self._sample(each) for each in cells], self.delta)
+        else:
+            return f"a quantile at δ = {self.delta:g} needs {quantiles.reps_needed(self.delta):,} repetitions"
+        if self.name in MEASURES and any(own.value <= each.zero for own, each in zip(found, cells, strict=True)):
+            return "the risk cannot be told from zero at some budget"
+        return found if all(own.value > 0 for own in found) else f"the {self.noun} is not positive throughout"
+
+    def shown(self, each: Measured) -> tuple[float, list[float] | None]:
+        """The value and its interval, where `estimates` gave one."""
+        if self.delta is not None:
+            return quantiles.quantile(self._sample(each), self.delta)
+        if self.name in MEASURES:
+            return each.shown(self.name)
+        return (estimate := metric_mean(self._sample(each))).value, estimate.interval
+
+    def _lack(self, each: Measured) -> str | None:
+        if self.name in MEASURES:
+            return each.lack(self.name)
+        return each.flaw or (None if METRIC + self.name in each.repetitions.arrays else f"there is no {self.name}")
+
+    def _sample(self, each: Measured) -> Array:
+        values = each.values(self.name if self.name in MEASURES else METRIC + self.name)
+        return values if self.origin is None else abs(values - self.origin)
+
+    def _mean(self, each: Measured) -> Estimate:
+        if self.name in MEASURES:
+            return each.for_logarithm(self.name)
+        estimate = metric_mean(sample := self._sample(each))
+        clear = sample.min() >= 0 or estimate.value > CLEAR_OF_ZERO * sample.std() / len(sample) ** 0.5
+        return estimate if clear else replace(estimate, replicates=None)
+
+
+STRONG = Quantity("strong")
