@@ -167,8 +167,9 @@ def test_a_false_promise_of_one_pass_is_an_error():
 
 @pytest.mark.parametrize("name", built_in("method"))
 def test_a_repetition_does_not_depend_on_its_block(name):
-    game = problem("matrix-game[lam=0.3]")
-    np.testing.assert_allclose(block(game, name, 64, [3])["x"][0], block(game, name, 64, 9)["x"][3], atol=1e-12)
+    candidates = map(problem, ["matrix-game[lam=0.3]", "auc"])
+    fit = next(each for each in candidates if not method(name).needs(sb.Brief(each, 64)))
+    np.testing.assert_allclose(block(fit, name, 64, [3])["x"][0], block(fit, name, 64, 9)["x"][3], atol=1e-12)
 
 
 def test_one_repetition_at_a_time_gives_the_lockstep_numbers():

@@ -42,6 +42,7 @@ def test_mirror_prox_has_the_slope_minus_one_and_twice_the_risk_on_fresh_draws()
 
 CURVED = ["matrix-game", "matrix-game[lam=0.05]", "auc", "quadratic", "policy-evaluation"]
 FLAT = ["matrix-game[lam=0]", "matrix-game[lam_x=0]", "auc[beta=0]"]
+FOR_AUC = ["solam", "spam", "spauc"]
 
 
 @pytest.mark.parametrize("spec", CURVED + FLAT)
@@ -49,11 +50,11 @@ FLAT = ["matrix-game[lam=0]", "matrix-game[lam_x=0]", "auc[beta=0]"]
 def test_every_method_has_its_rate_on_every_problem_that_it_fits(name, spec):
     instance, solver = problem(spec), method(name)
     if solver.needs(sb.Brief(instance, 512)):
-        assert name in ("epoch-gda", "svrg") and spec in FLAT
+        assert not spec.startswith("auc") if name in FOR_AUC else name in ("epoch-gda", "svrg") and spec in FLAT
         return
     if name == "adam" and spec in FLAT and "game" in spec:
         pytest.skip("Adam claims no rate, and has none on these")
-    uses_curvature = spec in CURVED and name not in ("universal-mirror-prox", "adam")
+    uses_curvature = spec in CURVED and name not in ("universal-mirror-prox", "adam", "solam")
     measured = slope(instance, solver, 100)
     # Rates are upper bounds. The tolerance is the one that verdicts use.
     assert measured < (-1 if uses_curvature else -0.5) + 0.15
