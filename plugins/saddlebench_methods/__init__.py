@@ -3,6 +3,7 @@
 from saddlebench import hookimpl
 
 from .adam import Adam
+from .auc import Solam, Spam, Spauc
 from .epoch_gda import EpochGda
 from .mirror_prox import MirrorProx, Optimistic
 from .saa import Saa
@@ -13,7 +14,21 @@ from .universal import UniversalMirrorProx
 
 @hookimpl
 def saddlebench_plugins() -> list[type]:
-    return [Saa, Sgda, MarkovSgda, AlternatingGda, Adam, MirrorProx, Optimistic, EpochGda, UniversalMirrorProx, Svrg]
+    return [
+        Saa,
+        Sgda,
+        MarkovSgda,
+        AlternatingGda,
+        Adam,
+        MirrorProx,
+        Optimistic,
+        EpochGda,
+        UniversalMirrorProx,
+        Svrg,
+        Solam,
+        Spam,
+        Spauc,
+    ]
 
 
 # Any later name gives way to a third party's plugin that has it too.
