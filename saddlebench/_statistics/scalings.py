@@ -1,7 +1,7 @@
 """A claim's verdict in each variable other than n.
 
 A line is a set of a claim's cases along which one variable moves and the other parameters stand still. Lines that
-differ only in the claim's other variables, or in δ, make one test, whose slope is the mean of theirs.
+differ only in numbers, such as another parameter or δ, make one test, whose slope is the mean of theirs.
 """
 
 from collections import defaultdict
@@ -70,15 +70,11 @@ def scalings(run: Run, cells: Sequence[Measured]) -> tuple[list[Record], list[se
     for group in groups.values():
         claim = group[0].claim
         variables = [*rate_of(claim).variables, *claim.flat_in]
-        lines = {
-            name: _lines([case for case in group if not case.cell.cell.skipped], name, variables) for name in variables
-        }
-        free = {key for own in lines.values() for line in own if len(keys := _differing(line)) == 1 for key in keys}
-        for name, own in lines.items():
+        for name in variables:
             families = defaultdict(list)
-            for line in own:
-                keys = _differing(line)
-                families[_less(line[0], {*free, *keys, ("claim", "delta")}), *keys].append(line)
+            for line in _lines([case for case in group if not case.cell.cell.skipped], name, variables):
+                numeric = {key for key, value in line[0].setting.items() if type(value) in (int, float)}
+                families[_less(line[0], numeric), *_differing(line)].append(line)
                 for case in line:
                     tested[case].add(name)
             entries += [_tested(run, name, family) for family in families.values()] or [_untested(group, name)]
