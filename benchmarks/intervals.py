@@ -62,7 +62,7 @@ class Pool:
         for name, n, arrays in self.cells:
             own = Repetitions(len(chosen))
             own.status[:], own.arrays = OK, {key: values[chosen] for key, values in arrays.items()}
-            own.with_terms(terms_job(self.problem, [], own.arrays["x"], own.arrays["y"]))
+            own.with_terms(terms_job(self.problem, [], own.arrays["x"], own.arrays["y"], 0, Seeds(0, [])))
             cells.append(Measured(Cell(problem="", method=name, n=n, reps=len(chosen)), own, self.survey, True))
         return cells
 

@@ -29,6 +29,7 @@ __all__ = [
     "Product",
     "Results",
     "RowGradient",
+    "Sample",
     "Schedule",
     "Simplex",
     "SolverError",
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
     from ._compile.prefetch import prefetch
     from ._contracts.average import Average
     from ._contracts.method import Method
-    from ._contracts.metric import Metric
+    from ._contracts.metric import Metric, Sample
     from ._contracts.plans import Averaging, Order, Schedule
     from ._contracts.problem import Problem
     from ._contracts.row_gradient import RowGradient
@@ -80,7 +81,7 @@ else:
         "_compile.prefetch": "prefetch",
         "_contracts.average": "Average",
         "_contracts.method": "Method",
-        "_contracts.metric": "Metric",
+        "_contracts.metric": "Metric Sample",
         "_contracts.plans": "Averaging Order Schedule",
         "_contracts.problem": "Problem",
         "_contracts.row_gradient": "RowGradient",

@@ -45,6 +45,8 @@ def run(
     seed: int | None = None,
     target: float | None = None,
     pool: str | None = None,
+    curves: bool = False,
+    stability: bool = False,
     retune: bool = False,
     plugins: Sequence[str | Path] = (),
     jobs: int | None = None,
@@ -57,6 +59,7 @@ def run(
 
     `problems` and `methods` hold specs, classes or objects. Like `budgets`, `reps`, `seed`, `target` and `pool`,
     they replace the study's own. `add` joins further methods to its comparisons, and `metrics` further metrics.
+    `curves` also scores each run at checkpoints, and `stability` runs it on a neighbouring sample too.
     `plugins` are Python files to load. `client` is a Dask client or a scheduler's address; without one, `jobs`
     local workers run. `timeout` is in seconds a job. `store=None` keeps nothing.
 
@@ -73,6 +76,8 @@ def run(
         seed=seed,
         target=target,
         pool=pool,
+        curves=curves,
+        stability=stability,
         retune=retune,
         plugins=_listed(plugins),
         jobs=jobs,

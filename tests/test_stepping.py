@@ -16,7 +16,7 @@ from saddlebench._running.jobs import block_job
 from saddlebench._running.solving import solve
 from saddlebench._stepping import loop
 from saddlebench_problems.quadratic import Quadratic
-from support import built_in, method, problem, write
+from support import block, built_in, method, problem, write
 
 PROBLEMS = [*built_in("problem"), "matrix-game[d=7,lam_x=0]", "quadratic[offset=2]"]
 
@@ -143,13 +143,40 @@ def by_matrix(run, z, eta):
     return (z := run.step(z, run.field(z) @ np.eye(10), eta)), z
 
 
+def catching(run, z, eta):
+    try:
+        return plain(run, z, float(eta))
+    except Exception:
+        return plain(run, z, 0.0)
+
+
+def asking(run, z, eta):
+    return plain(run, z, eta if np.isscalar(eta) else 0.0)
+
+
+CALLS = []
+
+
+def late(run, z, eta):
+    CALLS.append(None)
+    return plain(run, z, eta if len(CALLS) < 10**6 else 0.0)
+
+
 def counting(run, z, eta, calls=itertools.count()):  # noqa: B008
     return plain(run, z, eta + 0 * eta * next(calls))
 
 
 @pytest.mark.parametrize(
     ("update", "why"),
-    [(branching, "numpy.where"), (in_place, "in place"), (by_matrix, "numpy.matmul"), (counting, "counter")],
+    [
+        (catching, "numpy.where"),
+        (asking, "came out differently"),
+        (late, "counter"),
+        (branching, "numpy.where"),
+        (in_place, "in place"),
+        (by_matrix, "numpy.matmul"),
+        (counting, "counter"),
+    ],
 )
 def test_an_update_that_cannot_be_compiled_runs_in_lockstep_and_the_row_says_why(inline, update, why):
     results = sb.run(
@@ -159,6 +186,53 @@ def test_an_update_that_cannot_be_compiled_runs_in_lockstep_and_the_row_says_why
     assert [row["way"] for row in (fast, slow, closed)] == ["compiled", "lockstep", "solve"]
     assert why in slow["way_reason"] and fast["way_reason"] is None is closed["way_reason"]
     assert (slow["strong"], slow["gradients"]) == (pytest.approx(fast["strong"], rel=1e-10), 50)
+
+
+def test_an_update_with_randomness_of_its_own_is_not_frozen():
+    class Coin(sb.Method):
+        def solve(self, task):
+            def update(run, z, eta):
+                return plain(run, z, np.where(task.random.uniform(1) < 0.005, 0.0, eta))
+
+            own = sb.Loop(task)
+            return own.split(own.run(update, own.start(), task.n, sb.Schedule(0.1))[1])
+
+    assert solve(problem("quadratic"), Coin(), 9, Seeds(0, [0])).way == (
+        "lockstep",
+        "its update draws from task.random",
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"axis": -1}])
+def test_an_update_that_would_mix_repetitions_runs_them_one_at_a_time(options):
+    """Ten repetitions of ten coordinates broadcast without an error."""
+
+    def normalised(**options):
+        def update(run, z, eta):
+            g = run.field(z)
+            return (z := run.step(z, g / np.linalg.norm(g, **options), eta)), z
+
+        return block(problem("quadratic"), stepping(update), 30, 10)["x"]
+
+    np.testing.assert_allclose(normalised(**options), normalised(axis=-1, keepdims=True), atol=1e-12)
+
+
+@pytest.mark.parametrize(("scale", "way"), [(1.0, "compiled"), (2.0, "lockstep")])
+def test_a_kernel_that_differs_from_the_gradient_is_not_used(scale, way):
+    class Own(Quadratic):
+        def row_gradient(self):
+            right = super().row_gradient()
+            inner = right.kernel
+
+            @sb.kernel()
+            def scaled(x, y, draw, in_x, in_y, B, x0, y0, sigma_x, sigma_y):
+                inner(x, y, draw, in_x, in_y, B, x0, y0, scale * sigma_x, sigma_y)
+
+            return sb.RowGradient(scaled, *right.data)
+
+    own, right = (solve(each(), method("sgda"), 30, Seeds(0, range(3))) for each in (Own, Quadratic))
+    assert (own.way[0], own.gradients) == (way, 30)
+    np.testing.assert_allclose(own.x, right.x, atol=1e-12)
 
 
 def test_a_problem_in_plain_numpy_runs_in_lockstep():

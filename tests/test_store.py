@@ -303,3 +303,12 @@ def test_ctrl_c_leaves_no_process_and_says_how_to_go_on():
     _, err = run.communicate(timeout=60)
     assert run.returncode == 130 and "repeat the same command" in err and "Traceback" not in err
     assert len(workers) >= 2 and all(map(is_gone, workers))
+
+
+def test_a_report_spares_files_that_a_plugin_opened_or_an_earlier_run_read(cli):
+    write("w.csv", "0.5"), write("game.csv", "1,-1\n-1,2")
+    cli("run", "-p", "matrix-game[payoff=game.csv]", "-msaa", "-n4", "-r2")
+    reader = plugin_file("reader", "x = x + np.loadtxt('w.csv')")
+    assert cli("--plugin", reader, "run", "-pquadratic", "-mreader", "-n4", "-r2", "-o", "w.csv").status == 2
+    assert cli("report", "-o", "w.csv").status == cli("report", "-o", "game.csv").status == 2
+    assert Path("w.csv").read_text() == "0.5" and Path("game.csv").read_text() == "1,-1\n-1,2"

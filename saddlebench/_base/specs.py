@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from math import prod
+from math import inf, prod
 from typing import TypeAlias
 
 from .errors import InputError
@@ -13,7 +14,7 @@ Value: TypeAlias = "str | list[Value]"
 
 MAX_GRID = 1000
 
-_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|[\[\],]|[^\[\],]+)\s*""")
+_TOKEN = re.compile(r"""\s*(tune\([^()]*\)|"[^"]*"|'[^']*'|[\[\],]|[^\[\],]+)\s*""")
 _RANGE = re.compile(r"(\d{1,18})\.\.(\d{1,18})")
 
 
@@ -42,7 +43,35 @@ class Spec:
             yield Spec(self.name, {**self.parameters, **dict(zip(axes, values, strict=True))})
 
 
+@dataclass(frozen=True)
+class Tunable:
+    """`tune(0,0.5,0.9)` has `listed` values, `tune(1e-3..10)` has `ends`, and `tune` takes the study's grid."""
+
+    listed: tuple[str, ...] = ()
+    ends: tuple[float, ...] = ()
+
+
+def is_tuned(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"tune(\([^()]*\))?", value) is not None
+
+
+def tunable(text: str) -> Tunable:
+    words = [word.strip() for word in text[5:-1].split(",")]
+    if text == "tune" or (all(words) and ".." not in text):
+        return Tunable(tuple(filter(None, words)))
+    with suppress(ValueError):
+        low, high = map(float, text[5:-1].split(".."))
+        if 0 < low < high < inf:
+            return Tunable(ends=(low, high))
+    raise InputError(
+        f"Cannot read '{text}'. List values, as in tune(0,0.5,0.9), or give a rising range "
+        "above zero, as in tune(1e-3..10)."
+    )
+
+
 def _spell(value: Value) -> str:
+    if is_tuned(value):
+        return str(value)
     if isinstance(value, list):
         return f"[{','.join(map(_spell, value))}]"
     if re.search(r"[\[\],]|^['\"\s]|\s$|^$", value):

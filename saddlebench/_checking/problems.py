@@ -72,7 +72,9 @@ def _gradients(problem: Problem) -> None:
     if (compiled := problem.row_gradient()) is not None:
         found, wanted = (np.hstack(each(probe.x, probe.y, probe.draws)) for each in (compiled, problem.gradient))
         if not np.allclose(found, wanted, rtol=1e-9, atol=1e-12 * abs(wanted).max()):
-            raise Fault("row_gradient() differs from gradient. Its kernel must write every entry of in_x and in_y.")
+            raise Fault(
+                "row_gradient() differs from gradient. Its kernel must agree, and set every entry, not add to it."
+            )
 
 
 def _differences(probe: Probe, value: Callable[[Array, Array], Array], gradient: Pair, name: str) -> None:

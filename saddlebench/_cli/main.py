@@ -66,6 +66,8 @@ def cli(context: click.Context, plugins: tuple[Path, ...]) -> None:
 @click.option("--seed", type=int, help="Seeds the draws, never the problem.")
 @click.option("--target", type=float, metavar="RISK", help="Show the samples needed to reach this risk.")
 @click.option("--pool", metavar="PARAMETER", help="Show means and spreads across this parameter's grid.")
+@click.option("--curves", is_flag=True, help="Also score each run at checkpoints.")
+@click.option("--stability", is_flag=True, help="Also run on a sample with one draw replaced. It implies --curves.")
 @click.option("--retune", is_flag=True, help="Repeat the searches whose outcome the study ships.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Workers; by default one a core.")
 @click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster.")

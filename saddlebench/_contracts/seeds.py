@@ -29,9 +29,11 @@ class Seeds:
     seed: int
     reps: Sequence[int]
     purpose: Purpose = Purpose.REPORT
+    # Whether one draw of each sample, at a random index, is replaced by a fresh one.
+    neighbour: bool = False
 
-    def generators(self, role: Literal["draws", "method"]) -> list[np.random.Generator]:
-        keys = [(int(self.purpose), int(role == "method"), int(rep)) for rep in self.reps]
+    def generators(self, role: Literal["draws", "method", "neighbour"]) -> list[np.random.Generator]:
+        keys = [(int(self.purpose), ("draws", "method", "neighbour").index(role), int(rep)) for rep in self.reps]
         sequences = (np.random.SeedSequence(self.seed, spawn_key=key) for key in keys)
         return [np.random.Generator(np.random.SFC64(sequence)) for sequence in sequences]
 
@@ -41,6 +43,7 @@ class Random:
 
     def __init__(self, seeds: Seeds) -> None:
         self._generators = seeds.generators("method")
+        self._uses = 0
         self._buffers = {kind: np.empty((len(seeds.reps), 0)) for kind in ("random", "standard_normal")}
 
     def uniform(self, *shape: int) -> Array:
@@ -59,9 +62,11 @@ class Random:
 
     def permutation(self, n: int) -> Array:
         """An order of 0 .. n − 1 for each repetition."""
+        self._uses += 1
         return np.array([generator.permutation(n) for generator in self._generators])
 
     def _take(self, kind: str, shape: tuple[int, ...]) -> Array:
+        self._uses += 1
         count, buffer = math.prod(shape), self._buffers[kind]
         if count > (left := buffer.shape[1]):
             refilled = np.empty((len(buffer), left + max(RANDOM_BUFFER, count - left)))
@@ -71,3 +76,7 @@ class Random:
             buffer = refilled
         self._buffers[kind] = buffer[:, count:]
         return buffer[:, :count].reshape(len(buffer), *shape)
+
+
+def uses_of(random: Random) -> int:
+    return random._uses

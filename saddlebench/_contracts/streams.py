@@ -24,7 +24,7 @@ def chunk_length(problem: Problem) -> int:
     return problem.max_draws() or min(LONGEST_CHUNK, 1 << int(math.log2(fitting)))
 
 
-class Sample:
+class Stream:
     """The n draws of each repetition in a block: streamed while read in order, else held whole."""
 
     def __init__(self, problem: Problem, n: int, seeds: Seeds, may_hold: bool) -> None:
@@ -64,9 +64,16 @@ class Sample:
 
     def stretch(self, start: int, least: int) -> Array:
         """The draws from `start` on that are at hand, and no fewer than `least`, shaped (draws, repetitions, ...)."""
+        if start + least > self.n:
+            raise self._overdrawn(start + least - 1)
         self.at(start)
-        window = self._window[start - self._start :]
-        return window if len(window) >= least else np.stack([self.at(start + i).copy() for i in range(least)])
+        if self._start + len(self._window) < start + least:
+            # Windows share a buffer, so each is copied before the next is drawn.
+            parts = [self._window[start - self._start :].copy()]
+            while sum(map(len, parts)) < least:
+                parts.append(next(self._stream).copy())
+            self._window, self._start = np.concatenate(parts), start
+        return self._window[start - self._start :]
 
     def whole(self) -> Array:
         """All the draws, shaped (draws, repetitions, ...)."""
@@ -94,12 +101,17 @@ class Sample:
         length = chunk_length(self._problem)
         generators, sample = self._seeds.generators("draws"), self._problem.sample
         buffer = self._allocate(self.n if span >= self.n else min(max(span // length, 1) * length, self.n))
+        others = self._seeds.generators("neighbour") if self._seeds.neighbour else []
+        replaced = [(int(generator.integers(self.n)), sample(generator, 1)[0]) for generator in others]
         for start in range(0, self.n, len(buffer)):
             window = buffer[: self.n - start]
             for first in range(0, len(window), length):
                 chunk = window[first : first + length]
                 for rep, generator in enumerate(generators):
                     chunk[:, rep] = sample(generator, length)[: len(chunk)]
+            for rep, (index, draw) in enumerate(replaced):
+                if start <= index < start + len(window):
+                    window[index - start, rep] = draw
             self.seconds += time.perf_counter() - started
             yield window
             started = time.perf_counter()

@@ -13,9 +13,12 @@ from .._compile.kernel import start_up
 from .._objectives.constants import Constants, geometry_of
 from .._objectives.counted import Counted
 from .._objectives.objective import Objective
+from .average import Average
 from .problem import Problem
-from .seeds import Random, Seeds
-from .streams import Sample
+from .row_gradient import RowGradient
+from .seeds import Random, Seeds, uses_of
+from .streams import Stream
+from .trail import Trail
 
 Index: TypeAlias = int | Array
 Batch: TypeAlias = Sequence[int] | Array
@@ -43,18 +46,42 @@ class Account:
 
     def __init__(self, problem: Problem, n: int, seeds: Seeds, one_pass: bool, lockstep: bool) -> None:
         self.problem, self.lockstep = problem, lockstep
-        self.sample = Sample(problem, n, seeds, may_hold=not one_pass)
+        self.sample = Stream(problem, n, seeds, may_hold=not one_pass)
         self.gradients = 0.0
         # How the method's updates ran, and why they were not compiled.
         self.way: Literal["solve", "compiled", "lockstep"] = "solve"
         self.why_interpreted: str | None = None
         self.took_single_draws = False
-        self._seeds, self._paused = seeds, 0.0
+        # Where checkpoints go, if any are wanted.
+        self.trail: Trail | None = None
+        # The gradients and the clock at a few moments, between which time is taken to follow the gradients.
+        self.timeline: list[tuple[float, float]] = []
+        self._seeds, self._paused, self._next_moment = seeds, 0.0, 0.0
+
+    def note_time(self) -> None:
+        self.timeline.append((self.gradients, self.clock()))
+        self._next_moment = 2 * self.gradients
+
+    def reach(self, point: Callable[[], Array]) -> None:
+        """The method would now return this point, x then y."""
+        if self.gradients > self._next_moment:
+            self.note_time()
+        if self.trail and self.gradients >= self.trail.due:
+            with self.paused():
+                self.trail.take(self.gradients, np.reshape(point(), (self.sample.reps, -1)))
 
     @cached_property
     def random(self) -> Random:
         with self.paused():
             return Random(self._seeds)
+
+    @property
+    def random_uses(self) -> int:
+        return uses_of(self.random) if "random" in vars(self) else 0
+
+    @cached_property
+    def row_gradient(self) -> RowGradient | None:
+        return self.problem.row_gradient()
 
     def clock(self) -> float:
         """Seconds, without those spent on drawing, on compiling and in pauses."""
@@ -116,6 +143,18 @@ class Task(Brief):
             self._empirical = Counted(self._problem.empirical(self._account.sample.chunks()), charge)
             charge()
         return self._empirical
+
+    def checkpoint(self, x: Array | Average, y: Array | None = None) -> None:
+        """Call after each step, with x and y or with an Average: what the method would return now. It gives the
+        method its curves, and costs next to nothing between their checkpoints."""
+        if isinstance(x, Average) != (y is None):
+            raise TypeError("a checkpoint takes x and y, or an Average")
+        self._account.reach(lambda: self._joined(*x.value()) if isinstance(x, Average) else self._joined(x, y))
+
+    def _joined(self, x: Any, y: Any) -> Array:
+        if (shapes := (np.atleast_2d(x).shape, np.atleast_2d(y).shape)) != self._shapes:
+            raise ValueError(f"a checkpoint's x and y must be shaped {self._shapes}, not {shapes}")
+        return np.concatenate([x, y], axis=-1)
 
     @property
     def random(self) -> Random:

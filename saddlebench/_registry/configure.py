@@ -7,7 +7,7 @@ from typing import Any, cast, get_origin
 from pydantic import ValidationError
 
 from .._base.errors import InputError, explain, unknown
-from .._base.specs import Spec, parse_spec
+from .._base.specs import Spec, Tunable, is_tuned, parse_spec, tunable
 from .._base.values import plain
 from .._contracts.plugin import Plugin
 from .._reporting.formats import BUILT_IN
@@ -23,17 +23,17 @@ class Configured:
     plugin: Any
     # The parameters that the spec's grid varies.
     swept: tuple[str, ...] = ()
-    # The parameter that was given as `tune`. The plugin holds a stand-in for it.
-    tuned: str | None = None
+    # The parameters that were given as `tune`. The plugin holds stand-ins for them.
+    tuned: dict[str, Tunable] = field(default_factory=dict)
     given: dict[str, Any] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return dict(plain({**dict(self.plugin), **({self.tuned: TUNE} if self.tuned else {})}))
+        return dict(plain({**dict(self.plugin), **dict.fromkeys(self.tuned, TUNE)}))
 
-    def at(self, value: float) -> Any:
-        """The plugin with its tuned parameter set."""
-        return instantiate(type(self.plugin), {**self.given, self.tuned or "": value}, self.label)
+    def at(self, values: dict[str, Any]) -> Any:
+        """The plugin with these of its tuned parameters set."""
+        return instantiate(type(self.plugin), self.given | values, self.label)
 
 
 def configure(registry: Registry, kind: str, wanted: Any, folder: Path = Path()) -> list[Configured]:
@@ -65,18 +65,20 @@ def find_format(registry: Registry | None, name: str) -> Format:
 
 
 def _configure_one(
-    cls: type[Plugin], spec: Spec, lists: list[str], swept: tuple[str, ...], folder: Path, tunable: bool
+    cls: type[Plugin], spec: Spec, lists: list[str], swept: tuple[str, ...], folder: Path, is_method: bool
 ) -> Configured:
     given: dict[str, Any] = {
         key: [value] if key in lists and isinstance(value, str) else value for key, value in spec.parameters.items()
     }
-    tuned = [key for key, value in given.items() if value == TUNE and tunable]
-    if len(tuned) > 1:
-        raise InputError(f"{spec}: only one parameter can be tuned.")
-    given |= {key: cls.model_fields[key].default or 1.0 for key in tuned}
+    tuned = {key: tunable(value) for key, value in given.items() if is_tuned(value) and is_method}
+    for key, axis in tuned.items():
+        default = cls.model_fields[key].default
+        given[key] = next(
+            iter(axis.listed or axis.ends), default if default and isinstance(default, int | float) else 1.0
+        )
     plugin = instantiate(cls, given, str(spec), folder)
     located = {key: getattr(plugin, key) for key in given}
-    return Configured(str(spec), plugin, swept, tuned[0] if tuned else None, located)
+    return Configured(str(spec), plugin, swept, tuned, located)
 
 
 def instantiate(cls: type[Plugin], parameters: dict[str, Any], label: str, folder: Path = Path()) -> Any:

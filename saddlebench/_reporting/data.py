@@ -12,15 +12,15 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
 
 
-def flat_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
+def flat_rows(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The rows with one value a column."""
     flat = []
-    for row in summary["rows"]:
+    for row in rows:
         columns: dict[str, Any] = {}
         for key, value in row.items():
             if key.endswith("_ci") and key not in row["metrics"]:
                 columns[f"{key[:-3]}_low"], columns[f"{key[:-3]}_high"] = value or (None, None)
-            elif key == "unmeasurable":
+            elif key in ("unmeasurable", "absent"):
                 columns[key] = value and "; ".join(value.values())
             elif key not in ("settings", "metrics"):
                 columns[key] = value
@@ -29,7 +29,7 @@ def flat_rows(summary: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def as_csv(summary: dict[str, Any]) -> str:
-    rows = flat_rows(summary)
+    rows = flat_rows(summary["rows"])
     columns = list(dict.fromkeys(key for row in rows for key in row))
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(map(_inert, columns))

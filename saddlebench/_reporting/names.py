@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from .._base.errors import InputError
-from .._base.specs import Spec, parse_spec
+from .._base.specs import Spec, is_tuned, parse_spec
 
 LONGEST = 30
 
@@ -79,7 +79,7 @@ def _shortened(specs: Mapping[str, Spec]) -> dict[str, str]:
         return replace(spec, parameters={other: value for other, value in spec.parameters.items() if other != key})
 
     untuned = {
-        label: replace(spec, parameters={key: value for key, value in spec.parameters.items() if value != "tune"})
+        label: replace(spec, parameters={key: value for key, value in spec.parameters.items() if not is_tuned(value)})
         for label, spec in specs.items()
     }
     sharing, names = Counter(map(str, untuned.values())), {}

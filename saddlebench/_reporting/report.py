@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from .._statistics.cells import TRUSTED_SHARE
-from . import across, answers, comparison, leaderboard, numbers, scalings
+from . import across, answers, comparison, costs, curves, leaderboard, numbers, scalings, tuning
 from .claims import Claims
 from .document import Block, Heading, Paragraph, tabulate
 from .view import Record, Subject, View, grouped, listed, where
@@ -27,7 +27,9 @@ def brief_blocks(subject: Subject) -> list[Block]:
             blocks += across.tail_blocks(view, problem, in_full=False)
         blocks += [*scalings.law_blocks(view, in_full=False), *across.sweep_blocks(view, in_full=False)]
         blocks += across.pooled_blocks(view) if "pool" in show else ()
-        blocks += _tuning(view) if "risks" in show and not has_claims else ()
+        blocks += costs.brief_blocks(view) if "cost" in show else ()
+        blocks += curves.brief_blocks(view)
+        blocks += tuning.blocks(view, in_full=False) if "risks" in show and not has_claims else ()
     key = f"{comparison.STRONG_RISK} " * any(row["strong"] is not None for row in subject.summary["rows"])
     return [*blocks, *_cautions(subject), Paragraph(key + REST, "note")]
 
@@ -51,6 +53,8 @@ def _answers(view: View, section: list[Block]) -> list[str | None]:
     if "risks" in experiment["show"]:
         few = problems if len(problems) <= comparison.FEW_PROBLEMS else []
         return [answers.overall(view), *(answers.answer(view, problem) for problem in few)]
+    if "cost" in experiment["show"]:
+        return [costs.answer(view, problem) for problem in problems]
     found: list[str | None] = []
     for block in section:
         if isinstance(block, Heading):
@@ -75,35 +79,13 @@ def _experiment_blocks(view: View) -> Iterator[Block]:
         yield from comparison.risk_matrix(view)
     for problem in experiment["problems"]:
         yield from comparison.problem_blocks(view, problem) if "risks" in show else ()
+        yield from costs.blocks(view, problem, asked="cost" in show)
         yield from across.tail_blocks(view, problem, in_full=True)
     yield from scalings.law_blocks(view, in_full=True)
     yield from across.sweep_blocks(view, in_full=True)
     yield from across.pooled_blocks(view) if "pool" in show else ()
-    yield from _tuning(view)
-
-
-def _tuning(view: View) -> Iterator[Block]:
-    problems, methods = set(view.experiment["problems"]), view.experiment["methods"]
-    tuned = [
-        each for each in view.subject.summary["tuning"] if each["problem"] in problems and each["method"] in methods
-    ]
-    if not tuned:
-        return
-    # Pooled problems share a row.
-    families = {label: each["problem"] for each in view.experiment["pooled"] for label in each["problems"]}
-    groups: dict[str, list[dict[str, str]]] = {}
-    members = (each | {"problem": families.get(each["problem"], each["problem"])} for each in tuned)
-    for (problem, method, parameter), own in grouped(members, "problem", "method", "parameter").items():
-        values = ", ".join(map(numbers.setting, sorted({each["value"] for each in own})))
-        row = {"method": view.method_names[method], "tuned": f"{parameter} = {values}"}
-        groups.setdefault(view.problem_names[problem], []).append(row)
-    grid = tuned[0]["grid"]
-    yield Heading("Tuning", 3)
-    yield from tabulate(
-        groups,
-        f"Tuned on {len(grid)} values from {grid[0]:g} to {grid[-1]:g}, on seeds of their own"
-        + " (shipped with the study; --retune repeats the search)" * any(each["shipped"] for each in tuned),
-    )
+    yield from curves.blocks(view)
+    yield from tuning.blocks(view, in_full=True)
 
 
 def _unfinished(subject: Subject) -> Iterator[Block]:
@@ -121,7 +103,7 @@ def _cautions(subject: Subject) -> Iterator[Block]:
     for (method, parameter, value), own in edges.items():
         yield Paragraph(
             f"The tuned {parameter} = {value:g} of {methods[method]} on {listed(problems[e['problem']] for e in own)} "
-            "lies on the edge of the grid; a better one may lie beyond. Widen [tuning] grid in a study file.",
+            "lies on the edge of the values tried; a better one may lie beyond. Give others, as in tune(LOW..HIGH).",
             "warning",
         )
     for problem, rows in grouped(summary["rows"], "problem").items():

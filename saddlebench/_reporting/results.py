@@ -38,7 +38,11 @@ class Results:
 
     def __init__(self, store: Store, run: Run, find_format: Callable[[str], Format]) -> None:
         self._run, self._find_format = run, find_format
-        self._store = store.path and store.path.resolve()
+        # What no report may replace, besides this run's own inputs.
+        self._kept = [
+            store.path and store.path.resolve(),
+            *{file for each in store.runs() for file in each.inputs or ()},
+        ]
         self._repetitions = [repetitions_of(store, run, cell) for cell in run.cells]
 
     def __str__(self) -> str:
@@ -64,7 +68,13 @@ class Results:
         """A row for each problem, method and budget. An interval is two columns, `_low` and `_high`."""
         import pandas
 
-        return pandas.DataFrame(flat_rows(self._summary))
+        return pandas.DataFrame(flat_rows(self._summary["rows"]))
+
+    def curves(self) -> pandas.DataFrame:
+        """A row for each checkpoint of each problem, method and budget. It is empty unless the run had `curves`."""
+        import pandas
+
+        return pandas.DataFrame(flat_rows(self._summary["curves"]))
 
     def repetitions(self) -> pandas.DataFrame:
         """A row for each repetition: its status, risks, cost and metrics."""
@@ -143,7 +153,7 @@ class Results:
         """
         destination = None if path is None else Destination(path, format)
         if destination:
-            destination.protect(self._run, [self._store])
+            destination.protect(self._run, self._kept)
         if format in formats.BUILT_IN:
             text, figures = formats.render(self._subject, format, destination, details, pictures.inches(width))
         else:

@@ -18,7 +18,12 @@ def repetition_bytes(problem: Problem, method: Method, n: int, draw_bytes: int) 
     folds = type(problem).empirical is not Problem.empirical
     # A held sample comes with orders of indices; a generic empirical problem is built from a copy.
     held = (0 if method.one_pass else draw_bytes + 16) + (0 if folds else 2 * draw_bytes)
-    dealt = 2 * draw_bytes * (problem.max_draws() or 1)
+    # The draws of the steps under way are at hand together.
+    batch = getattr(method, "batch", 1)
+    held_anyway = (
+        8 * draw_bytes * (min(batch, n) - 1) if method.one_pass and isinstance(batch, int) and batch > 1 else 0
+    )
+    dealt = held_anyway + 2 * draw_bytes * (problem.max_draws() or 1)
     return n * held + dealt + problem.workspace() + 8 * VECTORS * (problem.X.dim + problem.Y.dim) + OVERHEAD_BYTES
 
 

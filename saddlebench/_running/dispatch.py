@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .._base.outside import UNKNOWN, current
 from .._base.values import checksum
 from .._contracts.method import Method
-from .._contracts.metric import Metric
+from .._contracts.metric import Metric, sees_sample
 from .._contracts.problem import Problem
 from .._contracts.seeds import Purpose, Seeds
 from .._registry.fingerprints import Fingerprints
@@ -21,6 +24,7 @@ from .._workers.shipping import Job, Shipper
 from .._workers.watching import reads_of, watched_job, without_reads
 from . import jobs
 from .blocks import blocks, repetition_bytes
+from .curves import Watch
 
 
 class Observer:
@@ -47,6 +51,7 @@ class Work:
     n: int
     seed: int
     purpose: Purpose
+    watch: Watch | None = None
     # Cells may share work and differ in their repetitions; each count has its own weak risk.
     counts: set[int] = field(default_factory=set)
     # Larger goes first, so that no long job starts when the others are done.
@@ -71,6 +76,8 @@ class Dispatcher:
     fresh: bool
     reused: int = 0
     computed: int = 0
+    # The digest of each file that a plugin's code opened.
+    files_read: dict[str, str] = field(default_factory=dict)
     _queue: deque[Job] = field(default_factory=deque)
     _links: list[tuple[str, str]] = field(default_factory=list)
     _current: Callable[[str], str | None] = field(default_factory=lambda: cache(current))
@@ -107,6 +114,7 @@ class Dispatcher:
                         work.n,
                         Seeds(work.seed, missing, work.purpose),
                         work.survey["value"],
+                        *((work.watch, self.metrics) if work.watch else ()),
                     )
                     job = Job(work.problem, jobs.block_job, arguments, partial(self._block_done, work, missing))
                     self._queue.append(self._watched(job))
@@ -133,8 +141,12 @@ class Dispatcher:
             if head.ok.any():
                 x, y = (head.arrays[name] if head.ok.all() else head.arrays[name][head.ok] for name in "xy")
                 plugins = map(self.fingerprints.of, (work.problem, *self.metrics))
-                key = checksum("terms", *plugins, x.tobytes(), y.tobytes())
-                job = Job(work.problem, jobs.terms_job, (self.metrics, x, y), partial(self._terms_done, work))
+                seeds = Seeds(work.seed, np.flatnonzero(head.ok).tolist())
+                sample = f"{work.n} {seeds}" * any(map(sees_sample, self.metrics))
+                key = checksum("terms", *plugins, x.tobytes(), y.tobytes(), sample)
+                job = Job(
+                    work.problem, jobs.terms_job, (self.metrics, x, y, work.n, seeds), partial(self._terms_done, work)
+                )
                 self._obtain(key, f"{work.key}/{count}", job)
 
     def _terms_done(self, work: Work, outcome: Entry | str) -> None:
@@ -159,13 +171,22 @@ class Dispatcher:
         """The entries under a key whose jobs would read the same files and variables now."""
         for name, entry in () if self.fresh else self.store.find(key):
             if all(digest and digest == self._current(read) for read, digest in reads_of(entry).items()):
+                self._note_files(entry)
                 yield name, entry
+
+    def _note_files(self, entry: Entry) -> None:
+        reads = ((*read.split(":", 1), digest) for read, digest in reads_of(entry).items())
+        self.files_read |= {
+            str(Path(what).resolve()): digest for kind, what, digest in reads if digest and kind == "file"
+        }
 
     def _watched(self, job: Job) -> Job:
         states = [state for plugin in job.plugins for state in self.fingerprints.states(plugin)]
         codes = frozenset().union(*(state.codes for state in states))
 
         def done(outcome: Entry | str) -> None:
+            if isinstance(outcome, Entry):
+                self._note_files(outcome)
             for read, digest in reads_of(outcome).items() if isinstance(outcome, Entry) else ():
                 if digest is None:
                     kind, _, what = read.partition(":")

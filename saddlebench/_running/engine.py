@@ -10,13 +10,14 @@ from .._contracts.metric import Metric
 from .._contracts.seeds import Purpose
 from .._contracts.task import Brief
 from .._registry.fingerprints import Fingerprints
-from .._store.record import Cell, TuningRecord
+from .._store.record import Cell
 from .._store.store import Store
 from .._studies.study import Tuning
 from .._workers.pools import Pool, free_memory
 from .._workers.shipping import Shipper
 from . import tuning
 from .blocks import require_job_fits, require_points_fit
+from .curves import Watch
 from .dispatch import Dispatcher, Observer, Work
 from .plan import Plan
 
@@ -51,10 +52,10 @@ class Engine:
             largest = max(cell.n for cell in cells)
             for cell in cells:
                 if self._admit(cell, method):
-                    cell.key = self._work(cell.problem, method, cell.n, cell.reps, Purpose.REPORT, largest).key
+                    cell.key = self._work(cell, method, Purpose.REPORT, largest).key
         self._store.save_run(self._run)
         self._dispatcher.complete("Running", list(self._works.values()))
-        self._run.finished = True
+        self._run.finished, self._run.inputs = True, self._dispatcher.files_read | (self._run.inputs or {})
         self._store.save_run(self._run)
         reused, computed = self._dispatcher.reused, self._dispatcher.computed
         self._observer.say(f"Reused {reused:,} of {reused + computed:,} repetitions; computed {computed:,}.")
@@ -78,7 +79,7 @@ class Engine:
         for cell in self._run.cells:
             method = self._plan.methods[cell.method].plugin
             if self._admit(cell.model_copy(), method):
-                work = self._work(cell.problem, method, cell.n, cell.reps, Purpose.REPORT, cell.n)
+                work = self._work(cell, method, Purpose.REPORT, cell.n)
                 require_job_fits(f"{cell.method} on {cell.problem}", cell.n, work.bytes_each, per_job)
                 size = 8 * cell.reps * (work.problem.X.dim + work.problem.Y.dim + NUMBERS_A_REPETITION)
                 points, largest = points + size, max(largest, size)
@@ -97,65 +98,52 @@ class Engine:
                 cell.failure = explain(error)
         return cell.failure is None and cell.skipped is None
 
-    def _work(self, label: str, method: Method, n: int, reps: int, purpose: Purpose, largest: int) -> Work:
-        problem, survey = self._plan.problems[label].plugin, self._run.problems[label].survey or {}
+    def _work(self, cell: Cell, method: Method, purpose: Purpose, largest: int) -> Work:
+        problem, survey = self._plan.problems[cell.problem].plugin, self._run.problems[cell.problem].survey or {}
         seed = tuning.TUNING_SEED if purpose == Purpose.TUNE else self._run.seed
-        key = checksum(self._fingerprints.of(problem), self._fingerprints.of(method), f"{n} {seed} {purpose.name}")
-        work = self._works.setdefault(key, Work(key, problem, survey, method, n, seed, purpose))
-        work.counts.add(reps)
-        work.urgency = max(work.urgency, n / largest)
+        watch = Watch(self._plan.request.study.checkpoints, cell.stability) if cell.curves else None
+        # Points along a run are not kept, so its curves have the metrics that were loaded then.
+        plugins = problem, method, *(self._dispatcher.metrics if watch else ())
+        key = checksum(*map(self._fingerprints.of, plugins), f"{cell.n} {seed} {purpose.name} {watch}")
+        work = self._works.setdefault(key, Work(key, problem, survey, method, cell.n, seed, purpose, watch))
+        work.counts.add(cell.reps)
+        work.urgency = max(work.urgency, cell.n / largest)
         return work
 
     def _tune(self, retune: bool) -> dict[Pairing, Method]:
         study = self._plan.request.study
-        search = study.tuning or Tuning()
-        shipped = {} if retune else {(each.problem, each.method): each.value for each in study.tuned}
-        pairings = [
+        options = study.tuning or Tuning()
+        tuned = [
             pairing
             for pairing, cells in self._series.items()
             if self._plan.methods[pairing[1]].tuned and cells[0].failure is None
         ]
-        aims = {pairing: tuning.aim(self._run, *pairing) for pairing in pairings}
-        trials = {
-            pairing: self._trials(pairing, aims[pairing][0], search) for pairing in pairings if pairing not in shipped
+        shipped = {} if retune else {(each.problem, each.method): each for each in study.tuned}
+        trials = options.trials or tuning.fair_trials([self._plan.methods[method] for _, method in tuned], options)
+        searches = {
+            pairing: tuning.Search(self._plan.methods[pairing[1]], *tuning.aim(self._run, *pairing), options, trials)
+            for pairing in tuned
         }
-        if self._works:
+        running = {pairing: search for pairing, search in searches.items() if pairing not in shipped}
+        while rounds := [(pairing, setting) for pairing, search in running.items() for setting in search.next_round()]:
+            self._works.clear()
+            for pairing, setting in rounds:
+                running[pairing].trials[setting] = self._trial(pairing, running[pairing], setting, options.reps)
             self._dispatcher.complete("Tuning", list(self._works.values()))
         methods = {}
-        for pairing in pairings:
-            (budgets, power), configured = aims[pairing], self._plan.methods[pairing[1]]
-            value = shipped[pairing] if pairing in shipped else tuning.best(trials[pairing], power)
-            if value is not None:
-                methods[pairing] = configured.at(value)
-                self._run.tunings.append(
-                    TuningRecord(
-                        problem=pairing[0],
-                        method=pairing[1],
-                        parameter=configured.tuned or "",
-                        value=value,
-                        grid=search.grid,
-                        reps=search.reps,
-                        budgets=budgets,
-                        shipped=pairing in shipped,
-                    )
-                )
-            elif trials[pairing]:
-                why = next(
-                    w
-                    for works in trials[pairing].values()
-                    for work in works
-                    for w in work.repetitions.failures.values()
-                )
+        for pairing, search in searches.items():
+            values = search.read(shipped[pairing]) if pairing in shipped else search.best_values()
+            if values is not None:
+                methods[pairing] = self._plan.methods[pairing[1]].at(values)
+                self._run.tunings += search.records(pairing[0], values, pairing in shipped)
+            elif why := search.first_failure():
                 for cell in self._series[pairing]:
                     cell.failure = f"every value on the tuning grid failed, the first with: {why}"
         return methods
 
-    def _trials(self, pairing: Pairing, budgets: list[int], search: Tuning) -> dict[float, list[Work]]:
-        trials = {}
-        for value in search.grid:
-            method = self._plan.methods[pairing[1]].at(value)
-            if all(self._admit(Cell(problem=pairing[0], method=pairing[1], n=n, reps=1), method) for n in budgets):
-                trials[value] = [
-                    self._work(pairing[0], method, n, search.reps, Purpose.TUNE, budgets[-1]) for n in budgets
-                ]
-        return trials
+    def _trial(self, pairing: Pairing, search: tuning.Search, setting: tuning.Setting, reps: int) -> list[Work]:
+        """No work where the method does not fit."""
+        method = search.method_at(setting)
+        cells = [Cell(problem=pairing[0], method=pairing[1], n=n, reps=reps) for n in search.budgets]
+        fits = all(self._admit(cell, method) for cell in cells)
+        return [self._work(cell, method, Purpose.TUNE, cells[-1].n) for cell in cells] if fits else []

@@ -36,6 +36,8 @@ class Plan:
         self.methods: dict[str, Configured] = {}
         self._configured: dict[tuple[str, Any, Path], list[Configured]] = {}
         self._cells: dict[tuple[str, str, int, int], int] = {}
+        # The cells that want curves, and whether with stability.
+        self._watched: dict[int, bool] = {}
         study = request.study
         claims = [record for i, claim in enumerate(study.claims, 1) for record in self._claim(claim, i)]
         wanted = study.methods or request.choices.methods or request.added_methods
@@ -62,7 +64,17 @@ class Plan:
                 for label, c in self.problems.items()
             },
             methods={label: Instance(name=c.plugin.name, parameters=c.parameters) for label, c in self.methods.items()},
-            cells=[Cell(problem=problem, method=method, n=n, reps=reps) for problem, method, n, reps in self._cells],
+            cells=[
+                Cell(
+                    problem=problem,
+                    method=method,
+                    n=n,
+                    reps=reps,
+                    curves=i in self._watched,
+                    stability=self._watched.get(i, False),
+                )
+                for i, (problem, method, n, reps) in enumerate(self._cells)
+            ],
             experiments=experiments,
             claims=claims,
         )
@@ -134,7 +146,13 @@ class Plan:
         if len(self._cells) > MAX_CELLS:
             raise InputError(f"The study has over {MAX_CELLS:,} combinations of problem, method and budget. Split it.")
         keys = [(problem.label, method.label, n, reps or DEFAULT_REPS) for n in budgets]
-        return [self._cells.setdefault(key, len(self._cells)) for key in keys]
+        cells = [self._cells.setdefault(key, len(self._cells)) for key in keys]
+        curves, stability = (
+            any(getattr(each, key, False) for each in (choices, section, study)) for key in ("curves", "stability")
+        )
+        if curves or stability:
+            self._watched |= {cell: stability or self._watched.get(cell, False) for cell in cells}
+        return cells
 
     def _experiment(self, section: Experiment) -> ExperimentRecord:
         choices, study = self.request.choices, self.request.study
@@ -151,6 +169,11 @@ class Plan:
         swept = [sweep] if sweep else list(dict.fromkeys(k for c in problems + methods for k in c.swept if k != pool))
         deltas = section.deltas or study.deltas
         parts = ["pool" if pool else "risks", *["tails"] * bool(deltas), *["sweep"] * bool(sweep)]
+        costs = {
+            unit: getattr(section, f"equal_{unit}") or getattr(study, f"equal_{unit}")
+            for unit in ("gradients", "seconds")
+        }
+        parts += ["cost"] * any(costs.values())
         return ExperimentRecord(
             title=section.title,
             description=section.description,
@@ -159,6 +182,7 @@ class Plan:
             deltas=sorted(deltas, reverse=True),
             sweep=swept,
             pool=pool,
+            costs=costs,
         )
 
     def _claim(self, claim: Claim, number: int) -> list[ClaimRecord]:

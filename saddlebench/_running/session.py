@@ -37,6 +37,8 @@ class Order:
     seed: int | None
     target: float | None
     pool: str | None
+    curves: bool
+    stability: bool
     retune: bool
     plugins: Sequence[str | Path]
     jobs: int | None
@@ -50,7 +52,8 @@ def execute(order: Order, registry: Registry, observer: Observer, destination: D
     """A `destination` that the report could not be written to is refused before the work starts."""
     if (order.jobs is not None and order.jobs < 1) or not order.timeout > 0:
         raise InputError("The number of workers and the time limit must be positive.")
-    choices = {key: getattr(order, key) for key in ("problems", "methods", "budgets", "reps", "seed", "target", "pool")}
+    keys = "problems", "methods", "budgets", "reps", "seed", "target", "pool", "curves", "stability"
+    choices = {key: getattr(order, key) for key in keys}
     plan = Plan(registry, request(registry, order.study, list(order.add), **choices))
     plan.run.command = _command(order, plan, registry)
     wanted = [*(offer.name for offer in registry.of_kind("metric")), *order.metrics]
@@ -115,4 +118,5 @@ def _command(order: Order, plan: Plan, registry: Registry) -> str:
         ("--pool", order.pool),
     ):
         words += [] if value is None else [flag, str(value)]
-    return shlex.join([*words, *["--retune"] * order.retune, "--seed", str(plan.run.seed)])
+    words += [f"--{flag}" for flag in ("curves", "stability", "retune") if getattr(order, flag)]
+    return shlex.join([*words, "--seed", str(plan.run.seed)])

@@ -1,5 +1,6 @@
 """Running a method on a block of repetitions, and timing it."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from typing import cast
@@ -11,9 +12,10 @@ from .._contracts.method import Method
 from .._contracts.problem import Problem
 from .._contracts.seeds import Seeds
 from .._contracts.task import Task, Unbatched, account_of
+from .._contracts.trail import Trail
 
-# A repetition alone is timed this often, while that takes no longer in all. The best time counts.
-TIMINGS, TIMING_SECONDS = 5, 0.02
+# A repetition alone is timed once for each of these, if no more seconds have passed. The best time counts.
+TIMINGS = (math.inf, 0.2, 0.1, 0.02, 0.02)
 # Beside this, what a process does only once no longer shows.
 LONG_SECONDS = 2.0
 
@@ -28,15 +30,19 @@ class Solved:
     seconds: float
     # compiled, lockstep or solve; and why Python took the steps, if it did.
     way: tuple[str, str | None]
+    # Rows of gradients and seconds, from the start to the end.
+    timeline: Array
+    trail: Trail | None
 
 
-def solve(problem: Problem, method: Method, n: int, seeds: Seeds) -> Solved:
+def solve(problem: Problem, method: Method, n: int, seeds: Seeds, trail: Trail | None = None) -> Solved:
     task = Task(problem, n, seeds, method.one_pass, method.lockstep)
     account = account_of(task)
-    started = account.clock()
+    account.trail = trail
+    account.note_time()
     try:
         answer = method.solve(task if method.lockstep else cast(Task, Unbatched(task)))
-        seconds = account.clock() - started
+        account.note_time()
     finally:
         account.sample.close()
     if not isinstance(answer, tuple | list) or len(answer) != 2:
@@ -47,17 +53,17 @@ def solve(problem: Problem, method: Method, n: int, seeds: Seeds) -> Solved:
     way, why = account.way, account.why_interpreted
     if way == "solve" and account.took_single_draws:
         why = "it takes its steps in a solve of its own"
-    return Solved(x, y, account.gradients, max(seconds, 0.0), (way, why))
+    timeline = np.maximum(np.array(account.timeline) - account.timeline[0], 0.0)
+    return Solved(x, y, account.gradients, float(timeline[-1, 1]), (way, why), timeline, trail)
 
 
-def seconds_alone(problem: Problem, method: Method, n: int, seeds: Seeds, block: Solved) -> float:
-    """The time of the block's first repetition by itself. Its share of the block would depend on the block's size."""
-    times = [block.seconds] if len(seeds.reps) == 1 else []
-    if times and times[0] > LONG_SECONDS:
-        return times[0]
-    deadline = time.perf_counter() + TIMING_SECONDS
-    for _ in range(TIMINGS):
-        times.append(solve(problem, method, n, replace(seeds, reps=seeds.reps[:1])).seconds)
-        if time.perf_counter() > deadline:
-            break
-    return min(times)
+def timed_alone(problem: Problem, method: Method, n: int, seeds: Seeds, block: Solved) -> Solved:
+    """The block's first repetition by itself, and without checkpoints. Its share of the block's time would depend
+    on the block's size."""
+    if len(seeds.reps) == 1 and block.seconds > LONG_SECONDS:
+        return block
+    started, runs = time.perf_counter(), list[Solved]()
+    for allowed in TIMINGS:
+        if time.perf_counter() - started <= allowed:
+            runs.append(solve(problem, method, n, replace(seeds, reps=seeds.reps[:1])))
+    return min(runs, key=lambda run: run.seconds)

@@ -75,6 +75,11 @@ def _compared(group: Sequence[Measured], measure: str) -> list[Record]:
         record |= {"best": best and best.cell.method, "ratio": None, "ratio_ci": None, "standing": None}
         record["reason"] = each.lack(measure)
         records.append(record | _against(each, best, measure) if best and not record["reason"] else record)
+    return crowned(records)
+
+
+def crowned(records: list[Record]) -> list[Record]:
+    """The only one that ties with the best wins, if all have a standing."""
     leaders = [record for record in records if record["standing"] == "tie"]
     if unplaced := next((record for record in records if record["reason"]), None):
         # It may be the best of all.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._base.values import plain
-from .._store.record import ExperimentRecord, Run
+from .._store.record import ExperimentRecord, Run, TuningRecord
 from .._store.repetitions import Repetitions
-from . import across, quantiles, rates, standings
+from . import across, costs, curves, quantiles, rates, standings
 from .cells import Measured, by_pairing, measure_cells
 from .laws import laws
 from .needed import samples_needed
@@ -48,14 +48,19 @@ def summarise(run: Run, repetitions: Sequence[Repetitions]) -> dict[str, Any]:
         ],
         "scalings": scaled,
         "experiments": [_experiment(run, part, group) for part, group in zip(run.experiments, groups, strict=False)],
-        "tuning": [
-            each.model_dump() | {"on_edge": not each.grid[0] < each.value < each.grid[-1]} for each in run.tunings
-        ],
+        "curves": curves.curves(cells),
+        "tuning": [each.model_dump() | {"on_edge": _on_edge(each)} for each in run.tunings],
         "skipped": [
             {"problem": problem, "method": method, "reason": why} for (problem, method), why in skipped.items()
         ],
     }
     return dict(plain(summary))
+
+
+def _on_edge(tuning: TuningRecord) -> bool:
+    """A shipped value may lie beyond the grid, where its search was extended."""
+    numeric = all(type(value) in (int, float) for value in tuning.grid) and len(tuning.grid) > 1
+    return numeric and tuning.value != 0 and tuning.value in (min(tuning.grid), max(tuning.grid))
 
 
 def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -> dict[str, Any]:
@@ -78,5 +83,9 @@ def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -
         "sweeps": [sweep for parameter in experiment.sweep for sweep in across.sweeps(run, cells, parameter)],
         "laws": list(laws(run, cells, experiment.sweep)),
         "pooled": list(across.pooled(run, cells, experiment.pool)) if experiment.pool else [],
+        "pooled_curves": list(curves.pooled(run, cells, experiment.pool)) if experiment.pool else [],
+        "equal_cost": list(costs.equal_cost(cells, experiment.costs))
+        if {"risks", "cost"} & set(experiment.show)
+        else [],
         "ranking": standings.ranking(cells) if "ranking" in experiment.show else [],
     }

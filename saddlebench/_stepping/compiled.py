@@ -5,7 +5,6 @@ from typing import Any, cast
 import numpy as np
 
 from .._base.arrays import Array
-from .._contracts.plans import Visit
 from .._contracts.task import account_of
 from . import machine
 from .oracle import Rules, Update
@@ -39,22 +38,23 @@ class Compiled:
         for buffer, values in tape.contents.items():
             self._memories[:, starts[buffer] : starts[buffer] + values.shape[1]] = values
 
-    def advance(self, visit: Visit, t: Array, sizes: Array, shares: Array) -> None:
+    def advance(self, indices: Array, t: Array, sizes: Array, shares: Array) -> None:
         sample, stride = self._account.sample, self.draws_a_step * self._rules.batch
         done = 0
         while done < len(t):
             steps = len(t) - done
-            if visit.order.kind == "once" and not sample.may_hold:
-                draws = sample.stretch(first := visit.position, stride)
-                steps = min(steps, len(draws) // stride)
-                indices = visit.take(steps * stride) - first
+            own = indices[:, done * stride :]
+            if sample.may_hold or not self._rules.in_order:
+                draws = sample.whole()
             else:
-                draws, indices = sample.whole(), visit.take(steps * stride)
+                draws = sample.stretch(first := int(own[0, 0]), stride)
+                steps = min(steps, len(draws) // stride)
+                own = own[:, : steps * stride] - first
             with self._account.paused():
                 data = self._packed(draws)
             rows = draws.reshape(len(draws) * sample.reps, -1).view(np.uint8)
             scalars = (each[done : done + steps] for each in (t, sizes, shares))
-            machine.advance(self._memories, self._offsets, self._tapes, rows, indices, *scalars, data)
+            machine.advance(self._memories, self._offsets, self._tapes, rows, np.ascontiguousarray(own), *scalars, data)
             done += steps
         self._steps += len(t)
         self._account.gradients += len(t) * self.gradients_a_step

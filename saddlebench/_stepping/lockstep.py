@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Array
-from .._contracts.plans import Visit
 from .._contracts.task import account_of
 from .oracle import Draw, Oracle, Rules, Side, Update, outcome
 
@@ -25,10 +24,9 @@ class Lockstep(Oracle):
             outcome(update(self, copy.deepcopy(state), np.float64(1.0)))
         self.draws_a_step, self.gradients_a_step = self._drawn, self._gradients
 
-    def advance(self, visit: Visit, t: Array, sizes: Array, shares: Array) -> None:
-        indices = visit.take(len(t) * self.draws_a_step * self._rules.batch)
+    def advance(self, indices: Array, t: Array, sizes: Array, shares: Array) -> None:
         indices = indices.reshape(len(indices), len(t), self.draws_a_step, self._rules.batch)
-        shared = visit.order.kind == "once" or not self._account.lockstep
+        shared = self._rules.in_order or not self._account.lockstep
         steps = indices[0] if shared else np.ascontiguousarray(np.moveaxis(indices, 0, 2))
         for self.t, size, share, self._indices in zip(t.astype(int).tolist(), sizes, shares, steps, strict=True):
             self._drawn = 0

@@ -1,5 +1,6 @@
 """The loop: the order of draws, the step sizes and the average, around a method's update."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,17 @@ from .._contracts.task import Task, account_of
 from .compiled import Compiled
 from .lockstep import Lockstep
 from .oracle import Rules, Update
-from .recording import obstacle
-from .symbols import Untraceable
+from .recording import obstacle, parts_of
+from .symbols import AcrossRepetitions, Untraceable
 
 # The indices that are made at a time, for a whole block and for one repetition.
 BLOCK_INDICES, LONGEST_STRETCH = 1 << 19, 1 << 14
+# A compiled run's first steps are taken in lockstep too, unless each reads more draws than this.
+CHECKED_STEPS, CHECKED_STRIDE = 2, 256
+DISAGREEMENT = (
+    "its first steps came out differently when compiled: the problem's row_gradient differs from its gradient, or "
+    "the update asks what type a value has"
+)
 
 
 class Loop:
@@ -35,7 +42,10 @@ class Loop:
     ) -> None:
         if batch < 1:
             raise ValueError(f"a batch has at least one draw, not {batch}")
-        self._rules, self._account = Rules(task, geometry, int(batch), float(y_factor)), account_of(task)
+        self._rules, self._account = (
+            Rules(task, geometry, int(batch), float(y_factor), order.kind == "once"),
+            account_of(task),
+        )
         self._visit = Visit(order, task)
 
     def start(self) -> Array:
@@ -54,20 +64,50 @@ class Loop:
             runner = self._runner(update, state)
         if not (stride := runner.draws_a_step * self._rules.batch):
             raise ValueError("an update must take a draw, as `field` does")
-        steps, weight = draws // stride, 0.0
-        stretch = max(1, min(BLOCK_INDICES // self._account.sample.reps, LONGEST_STRETCH) // stride)
-        for first in range(0, steps, stretch):
-            t = np.arange(first + 1.0, min(first + stretch, steps) + 1)
+        account, steps, done, weight = self._account, draws // stride, 0, 0.0
+        stretch = max(1, min(BLOCK_INDICES // account.sample.reps, LONGEST_STRETCH) // stride)
+        with account.paused():
+            checked = isinstance(runner, Compiled) and stride <= CHECKED_STRIDE
+            shadow = Lockstep(self._rules, update, state, self.start()) if checked else None
+        account.note_time()
+        while done < steps:
+            until_due = (
+                (account.trail.due - account.gradients) / (runner.gradients_a_step or 1) if account.trail else steps
+            )
+            count = max(1, math.ceil(min(CHECKED_STEPS - done if shadow else stretch, steps - done, until_due)))
+            t = np.arange(done + 1.0, (done := done + count) + 1)
             sizes = np.ascontiguousarray(np.broadcast_to(schedule.sizes(t, steps), t.shape), float)
             shares, weight = _shares(averaging.weights(t, sizes), weight, len(t))
-            runner.advance(self._visit, t, sizes, shares)
+            runner.advance(indices := self._indices(count * stride, twice=bool(shadow)), t, sizes, shares)
+            if shadow:
+                with account.paused():
+                    shadow.advance(indices, t, sizes, shares)
+                    if not _agree(runner, shadow):
+                        runner, account.way, account.why_interpreted = shadow, "lockstep", DISAGREEMENT
+                shadow = shadow if done < CHECKED_STEPS and shadow is not runner else None
+            account.reach(runner.mean)
+        account.note_time()
         return runner.state(), runner.mean()
+
+    def _indices(self, count: int, twice: bool) -> Array:
+        first, sample = self._visit.position, self._account.sample
+        if self._rules.in_order and not sample.may_hold:
+            if first + count > sample.n:
+                raise ValueError("the method says one_pass = True, yet reads more than its n draws")
+            if twice:
+                sample.stretch(first, count)
+        return self._visit.take(count)
 
     def _runner(self, update: Update, state: Any) -> Compiled | Lockstep:
         account, start = self._account, self.start()
         if not (why := obstacle(self._rules)):
             try:
                 runner = Compiled(self._rules, update, state, start)
+            except AcrossRepetitions as error:
+                # The block then fails, and its repetitions run one at a time, where that does no harm.
+                if len(start) > 1:
+                    raise ValueError(f"the update {error}") from None
+                why = f"its update {error}"
             except Untraceable as error:
                 why = f"its update {error}"
             except Exception as error:
@@ -77,6 +117,14 @@ class Loop:
                 return runner
         account.way, account.why_interpreted = "lockstep", why
         return Lockstep(self._rules, update, state, start)
+
+
+def _agree(one: Compiled | Lockstep, other: Lockstep) -> bool:
+    pairs = zip((one.mean(), *parts_of(one.state())), (other.mean(), *parts_of(other.state())), strict=True)
+    return all(
+        np.allclose(a, b, rtol=0, atol=1e-7 * np.max(abs(a), where=np.isfinite(a), initial=0), equal_nan=True)
+        for a, b in pairs
+    )
 
 
 def _shares(weights: Array | None, before: float, count: int) -> tuple[Array, float]:

@@ -23,6 +23,8 @@ class Rules:
     geometry: Geometry | None
     batch: int
     y_factor: float
+    # Whether all repetitions read their draws in order, and so share their indices.
+    in_order: bool
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Calling an update with symbols in place of arrays, which leaves a tape of what it does."""
 
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.reach import Reach, Unknowable
 from .._contracts.row_gradient import RowGradient
 from .._contracts.task import account_of
 from .._geometry.ball import Ball, ball_step
@@ -29,11 +31,13 @@ class Recorder(Oracle):
         self.readers = {self._on_draws}
         clock = tape.new((3,), False)
         self.t, self.mean = cast(int, clock[machine.T]), tape.holding(start)
-        self.before = [tape.holding(part, each=np.shape(part)[:1] == (len(start),) or None) for part in _parts(state)]
+        self.before = [tape.holding(part, each=np.shape(part)[:1] == (len(start),) or None) for part in parts_of(state)]
         after, point = outcome(update(self, in_form_of(state, self.before), clock[machine.SIZE]))
-        if isinstance(after, tuple) != isinstance(state, tuple) or len(_parts(after)) != len(self.before):
+        if tape.refusals:
+            raise tape.refusals[0]
+        if isinstance(after, tuple) != isinstance(state, tuple) or len(parts_of(after)) != len(self.before):
             raise Untraceable("returns a state of another form than it was given")
-        self.after = [tape.holding(part) for part in _parts(after)]
+        self.after = [tape.holding(part) for part in parts_of(after)]
         if not isinstance(point, Symbol) or point.shape != start.shape:
             raise Untraceable("returns a point of another shape than z")
         tape.emit(operations.average, self._length, self.mean, point)
@@ -69,7 +73,7 @@ class Recorder(Oracle):
             raise Untraceable("gives a step several sizes")
         sizes = {"x": step, "y": step if rules.y_factor == 1 else step * rules.y_factor}
         start = 0
-        for name, part in _parts_of(rules, merge=side is None and rules.y_factor == 1):
+        for name, part in _domains(rules, merge=side is None and rules.y_factor == 1):
             views = [each[..., start : start + part.dim] for each in (out, point, against)]
             start += part.dim
             if side not in (None, name):
@@ -87,7 +91,7 @@ class Recorder(Oracle):
         return cast(Array, out)
 
 
-def _parts_of(rules: Rules, merge: bool) -> list[tuple[str, Domain]]:
+def _domains(rules: Rules, merge: bool) -> list[tuple[str, Domain]]:
     """Each part of X and Y, after its side's name. With `merge`, a box that ends X takes in one that starts Y."""
     in_x, in_y = leaves(rules.task.X), leaves(rules.task.Y)
     if merge and isinstance(last := in_x[-1], Box) and isinstance(first := in_y[0], Box):
@@ -100,26 +104,32 @@ def obstacle(rules: Rules) -> str | None:
     account = account_of(rules.task)
     if not account.lockstep:
         return "the method says lockstep = False"
-    if account.problem.row_gradient() is None:
+    if account.row_gradient is None:
         return "the problem has no row_gradient"
     # Not a subclass, whose own step a kernel would bypass.
-    known = all(type(part) in (Ball, Box, Simplex) for _, part in _parts_of(rules, merge=False))
+    known = all(type(part) in (Ball, Box, Simplex) for _, part in _domains(rules, merge=False))
     return None if known else "a domain has no kernel"
 
 
 def record(rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
     """A part of the state may start as a number, as in m = 0.0, and takes the shape that the update gives it."""
-    for _ in range(len(_parts(state)) + 1):
+    account = account_of(rules.task)
+    before = _surroundings(update), account.random_uses
+    for _ in range(len(parts_of(state)) + 1):
         first = Recorder(rules, update, state, start)
         if all(
             (old.tail, old.each) == (new.tail, new.each) for old, new in zip(first.before, first.after, strict=True)
         ):
             break
         state = in_form_of(
-            state, [np.broadcast_to(old, new.shape) for old, new in zip(_parts(state), first.after, strict=True)]
+            state, [np.broadcast_to(old, new.shape) for old, new in zip(parts_of(state), first.after, strict=True)]
         )
     else:
         raise Untraceable("changes the shape of its state")
+    if account.random_uses != before[1]:
+        raise Untraceable("draws from task.random")
+    if _surroundings(update) != before[0]:
+        raise Untraceable("changes something outside its state, such as a counter")
     again = Recorder(rules, update, state, start).tape
     contents = zip(first.tape.contents.values(), again.contents.values(), strict=True)
     if first.tape.lines != again.lines or not all(np.array_equal(*pair, equal_nan=True) for pair in contents):
@@ -127,11 +137,26 @@ def record(rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
     return first
 
 
+class _Surroundings(Reach):
+    """What an update reaches, short of the framework's own objects."""
+
+    def visit(self, value: Any) -> None:
+        owner = value if isinstance(value, type) else type(value)
+        if not owner.__module__.startswith("saddlebench."):
+            super().visit(value)
+
+
+def _surroundings(update: Update) -> str | None:
+    with suppress(Unknowable):
+        return _Surroundings().digest(update)
+    return None
+
+
 def row_gradient_of(rules: Rules) -> RowGradient:
-    return cast(RowGradient, account_of(rules.task).problem.row_gradient())
+    return cast(RowGradient, account_of(rules.task).row_gradient)
 
 
-def _parts(state: Any) -> tuple[Any, ...]:
+def parts_of(state: Any) -> tuple[Any, ...]:
     return state if isinstance(state, tuple) else (state,)
 
 

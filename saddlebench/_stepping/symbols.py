@@ -22,6 +22,10 @@ class Untraceable(Exception):
     """The message completes "The update ..."."""
 
 
+class AcrossRepetitions(Untraceable):
+    """In lockstep it would mix repetitions, without any error."""
+
+
 class Tape:
     """Operations on numbered buffers. A buffer with `contents` starts with them; any other is written first."""
 
@@ -30,6 +34,12 @@ class Tape:
         self.lines: list[tuple[Operation, int, Sequence[Place | int]]] = []
         self.lengths: list[int] = []
         self.contents: dict[int, Array] = {}
+        self.refusals: list[Untraceable] = []
+
+    def refuse(self, why: str, kind: type[Untraceable] = Untraceable) -> Untraceable:
+        """It is kept, since the update may catch it and go on as it would not with arrays."""
+        self.refusals.append(kind(why))
+        return self.refusals[-1]
 
     def new(self, shape: tuple[int, ...], each: bool) -> Symbol:
         self.lengths.append(shape[0] if shape else 1)
@@ -50,7 +60,7 @@ class Tape:
             or not values.size
             or (each and len(values) != self.reps)
         ):
-            raise Untraceable(f"uses a {type(given).__name__} of shape {values.shape}")
+            raise self.refuse(f"uses a {type(given).__name__} of shape {values.shape}")
         symbol = self.new(values.shape[each:], each)
         self.contents[symbol.buffer] = values.reshape(self.reps if each else 1, -1).astype(float)
         return replace(symbol, truth=values.dtype.kind == "b")
@@ -58,7 +68,7 @@ class Tape:
     def copy(self, symbol: Symbol, out: Symbol) -> Symbol:
         """Into `out`, which a single number fills."""
         if symbol.length not in (1, out.length):
-            raise Untraceable(f"combines arrays of {symbol.length} and {out.length} entries")
+            raise self.refuse(f"combines arrays of {symbol.length} and {out.length} entries")
         self.emit(operations.elementwise(np.positive, (symbol.length == out.length,)), out.length, out, symbol)
         return out
 
@@ -68,9 +78,11 @@ class Tape:
     def result_of(self, operands: list[Symbol]) -> Symbol:
         tail = max(each.tail for each in operands)
         if tail and any(each.each and not each.tail for each in operands):
-            raise Untraceable("combines a number for each repetition with an array; give keepdims=True")
+            raise self.refuse(
+                "combines a number for each repetition with an array; give keepdims=True", AcrossRepetitions
+            )
         if len({each.length for each in operands} - {1}) > 1:
-            raise Untraceable("combines arrays of different lengths")
+            raise self.refuse("combines arrays of different lengths")
         return self.new(tail, any(each.each for each in operands))
 
     def apply(self, function: np.ufunc, *given: Any) -> Symbol:
@@ -78,7 +90,7 @@ class Tape:
         if logical := all(each.truth for each in operands):
             function = _LOGICAL.get(function, function)
         if function not in _COMPARISONS and (function not in _ARITHMETIC or logical):
-            raise Untraceable(f"calls numpy.{function.__name__}" + " on truth values" * logical)
+            raise self.refuse(f"calls numpy.{function.__name__}" + " on truth values" * logical)
         out = self.result_of(operands)
         wide = tuple(each.length == out.length for each in operands)
         self.emit(operations.elementwise(function, wide), out.length, out, *operands)
@@ -110,9 +122,9 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if "out" in options:
-            raise Untraceable("changes an array in place; write a = a + b for a += b")
+            raise self.tape.refuse("changes an array in place; write a = a + b for a += b")
         if method != "__call__" or options or ufunc is np.matmul:
-            raise Untraceable(f"calls numpy.{ufunc.__name__} in a way that has no compiled form")
+            raise self.tape.refuse(f"calls numpy.{ufunc.__name__} in a way that has no compiled form")
         if ufunc is np.vecdot:
             return np.sum(inputs[0] * inputs[1], axis=-1)
         if ufunc is np.power and isinstance(inputs[1], int | float) and inputs[1] in (2, 0.5):
@@ -123,7 +135,7 @@ class Symbol(NDArrayOperatorsMixin):
         try:
             return _FUNCTIONS[function](self.tape, *arguments, **options)
         except (KeyError, TypeError):
-            raise Untraceable(f"calls numpy.{function.__name__} in a way that has no compiled form") from None
+            raise self.tape.refuse(f"calls numpy.{function.__name__} in a way that has no compiled form") from None
 
     def __getitem__(self, key: Any) -> Symbol:
         *leading, last = key if isinstance(key, tuple) else (key,)
@@ -134,25 +146,29 @@ class Symbol(NDArrayOperatorsMixin):
                 return replace(self, offset=self.offset + range(self.length)[last], tail=())
             if self.tail and isinstance(last, slice) and (kept := range(self.length)[last]) and kept.step == 1:
                 return replace(self, offset=self.offset + kept.start, tail=(len(kept),))
-        raise Untraceable("indexes an array otherwise than by a slice of its last axis")
+        raise self.tape.refuse("indexes an array otherwise than by a slice of its last axis")
 
     def __getattr__(self, name: str) -> Any:
         if name in ("sum", "mean", "max", "min", "clip", "copy"):
             return lambda *arguments, **options: getattr(np, name)(self, *arguments, **options)
-        raise (AttributeError(name) if name.startswith("__") else Untraceable(f"uses an array's .{name}"))
+        raise (AttributeError(name) if name.startswith("__") else self.tape.refuse(f"uses an array's .{name}"))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise Untraceable("changes an array in place")
+        raise self.tape.refuse("changes an array in place")
 
     def _as_python(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise Untraceable("needs a value in Python, as `if`, `float`, `math` and `numpy.asarray` do; use numpy.where")
+        raise self.tape.refuse(
+            "needs a value in Python, as `if`, `float`, `math` and `numpy.asarray` do; use numpy.where"
+        )
 
     __bool__ = __float__ = __int__ = __index__ = __array__ = __iter__ = __hash__ = __format__ = _as_python
 
 
 def _reduce(function: np.ufunc, tape: Tape, a: Symbol, axis: int | None = None, *, keepdims: bool = False) -> Symbol:
+    if not a.each and a.tail and axis is None:
+        axis = -1
     if not a.tail or axis not in (-1, a.ndim - 1):
-        raise Untraceable("reduces across repetitions; give axis=-1")
+        raise tape.refuse("reduces across repetitions; give axis=-1", AcrossRepetitions)
     tape.emit(operations.reduction(function), a.length, out := tape.new((1,) * keepdims, a.each), a)
     return out
 
@@ -160,7 +176,7 @@ def _reduce(function: np.ufunc, tape: Tape, a: Symbol, axis: int | None = None, 
 def _concatenate(tape: Tape, given: Sequence[Any], axis: int = 0) -> Symbol:
     parts = [tape.holding(part) for part in given]
     if axis not in (-1, 1) or any(part.ndim != 2 for part in parts):
-        raise Untraceable("joins arrays otherwise than along their last axis")
+        raise tape.refuse("joins arrays otherwise than along their last axis")
     out, start = tape.new((sum(part.length for part in parts),), True), 0
     for part in parts:
         tape.copy(part, out[..., start : start + part.length])

@@ -32,6 +32,8 @@ class Cell(Stored):
     skipped: str | None = None
     # Why no repetition could be run.
     failure: str | None = None
+    curves: bool = False
+    stability: bool = False
 
     @property
     def terms_slot(self) -> str:
@@ -46,6 +48,8 @@ class ExperimentRecord(Stored):
     deltas: list[float]
     sweep: list[str]
     pool: str | None
+    # The costs at which methods are compared, by their unit. By default the budgets' costs decide.
+    costs: dict[str, list[float]] = {}
 
 
 class ClaimRecord(Stored):
@@ -74,11 +78,16 @@ class TuningRecord(Stored):
     problem: str
     method: str
     parameter: str
-    value: float
-    grid: list[float]
+    value: Any
+    grid: list[Any]
     reps: int
     budgets: list[int]
     shipped: bool
+    # The settings that were tried on the grid, and beyond its edge.
+    trials: int | None = None
+    extensions: int = 0
+    # For each value of the grid, the best of the trials that had it.
+    risks: list[float | None] = []
 
 
 class Run(Stored):

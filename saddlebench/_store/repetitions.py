@@ -9,6 +9,8 @@ from .entry import Entry
 
 PENDING, OK, FAILED = 0, 1, 2
 METRIC = "metric:"
+# An array of a curve is named curve:MARK:FIGURE. The marks START and END lie before and after all others.
+CURVE, START, END = "curve:", -(10**9), 10**9
 
 
 class Repetitions:
@@ -21,6 +23,8 @@ class Repetitions:
         self.arrays: dict[str, Array] = {}
         # How the method's steps were run, and why not compiled.
         self.way: Sequence[str | None] = (None, None)
+        # Why a figure of the curves is missing, by its name.
+        self.absent: dict[str, str] = {}
         for entry in entries:
             self.take(entry)
 
@@ -33,6 +37,7 @@ class Repetitions:
         for rep, message in entry.facts["failures"]:
             if rep < len(self.status) and self.status[rep] != OK:
                 self.status[rep], self.failures[rep] = FAILED, message
+        self.absent |= entry.facts.get("absent", {})
         self.way = entry.facts.get("way", self.way)
         reps = entry.arrays["reps"].astype(int)
         new = reps < len(self.status)
@@ -48,7 +53,7 @@ class Repetitions:
     def head(self, count: int) -> "Repetitions":
         """A view of the first `count`."""
         first = Repetitions(0)
-        first.status, first.way = self.status[:count], self.way
+        first.status, first.way, first.absent = self.status[:count], self.way, self.absent
         first.failures = {rep: why for rep, why in self.failures.items() if rep < count and self.status[rep] == FAILED}
         first.arrays = {name: values[:count] for name, values in self.arrays.items()}
         return first

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from .._base.errors import unknown
 from .._statistics.cells import MEASURES
@@ -28,7 +28,13 @@ Delta = Annotated[float, Field(gt=0, lt=1)]
 # Specs, or from Python also classes and objects.
 Plugins = Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
 Variables = Annotated[list[Annotated[str, AfterValidator(spelled)]], BeforeValidator(_listed)]
-Part = Literal["risks", "tails", "sweep", "pool", "ranking"]
+Part = Literal["risks", "tails", "sweep", "pool", "ranking", "cost"]
+Amounts = Annotated[
+    list[Annotated[float, Field(gt=0)]],
+    BeforeValidator(_listed),
+    AfterValidator(lambda amounts: sorted(set(amounts))),
+    Field(max_length=200),
+]
 
 
 class Section(BaseModel):
@@ -107,6 +113,10 @@ class Experiment(Section):
     deltas: Annotated[list[Delta], BeforeValidator(_listed)] = []
     sweep: str | None = None
     pool: str | None = None
+    curves: bool = False
+    stability: bool = False
+    equal_gradients: Amounts = []
+    equal_seconds: Amounts = []
     show: Annotated[list[Part], BeforeValidator(_listed)] | None = None
 
 
@@ -115,6 +125,9 @@ class Tuning(Section):
         2.0**k for k in range(-3, 10)
     ]
     reps: Reps = 64
+    trials: Annotated[int, Field(ge=2, le=10_000)] | None = None
+    # How many trials may go beyond the grid's edge.
+    extend: Annotated[int, Field(ge=0, le=100)] = 4
 
 
 class Tuned(Section):
@@ -122,7 +135,9 @@ class Tuned(Section):
 
     problem: str
     method: str
-    value: float
+    value: float | None = None
+    # By name, where several parameters are tuned.
+    values: dict[str, Any] = {}
 
 
 class Study(Experiment):
@@ -130,6 +145,8 @@ class Study(Experiment):
 
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     target: Annotated[float, Field(gt=0)] = 1e-4
+    # About how many, or at which passes.
+    checkpoints: Annotated[int, Field(ge=2, le=200, strict=True)] | tuple[float, ...] = 20
     tuning: Tuning | None = None
     tuned: list[Tuned] = []
     experiments: list[Experiment] = []
@@ -138,3 +155,10 @@ class Study(Experiment):
     headline: Annotated[list[str], BeforeValidator(_listed)] = []
     # What reports call a problem or a method, by its spec.
     names: dict[str, Annotated[str, Field(min_length=1, max_length=60)]] = {}
+
+    @field_validator("checkpoints")
+    @classmethod
+    def _rising_passes(cls, given: int | tuple[float, ...]) -> int | tuple[float, ...]:
+        if isinstance(given, tuple) and not (0 < len(given) <= 200 and min(given) > 0):
+            raise ValueError("give 2 to 200, or a list of up to 200 positive numbers of passes")
+        return given if isinstance(given, int) else tuple(sorted(set(given)))

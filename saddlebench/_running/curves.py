@@ -1,0 +1,136 @@
+"""Scoring a block's runs at their checkpoints."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from .._base.arrays import Array
+from .._base.errors import explain
+from .._contracts.method import Method
+from .._contracts.metric import Metric, Sample, one_each, values_of
+from .._contracts.problem import Problem, population_of
+from .._contracts.seeds import Seeds
+from .._contracts.trail import Trail
+from .._measuring import risks
+from .._objectives.constants import own_constants
+from .._objectives.optimum import optimum_of
+from .._store.entry import Entry
+from .._store.repetitions import CURVE, END, METRIC, START
+from .solving import Solved, solve
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What is wanted along a run."""
+
+    checkpoints: int | tuple[float, ...]
+    stability: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """Repetitions that ran together, with the rows of those that succeeded."""
+
+    seeds: Seeds
+    solved: Solved
+    good: Array
+
+    def marks(self) -> set[int]:
+        trail, end = self.solved.trail, self.solved.gradients
+        return {
+            START,
+            END,
+            *(mark for mark, each in (trail.checkpoints() if trail else {}).items() if each.gradients < end),
+        }
+
+    def at(self, mark: int, start: Array) -> tuple[Array, float]:
+        """The points and the gradients spent."""
+        if mark == START:
+            return np.tile(start, (self.good.sum(), 1)), 0.0
+        if mark == END or self.solved.trail is None:
+            return np.hstack([self.solved.x, self.solved.y])[self.good], self.solved.gradients
+        checkpoint = self.solved.trail.checkpoints()[mark]
+        return self.solved.trail.point(checkpoint)[self.good], checkpoint.gradients
+
+
+class Curves:
+    """A figure that cannot be taken is left out, with the reason, and stops nothing else."""
+
+    def __init__(
+        self, problem: Problem, n: int, value: float, metrics: Sequence[Metric], parts: Sequence[Part]
+    ) -> None:
+        self._problem, self._n, self._value, self._metrics, self._parts = problem, n, value, metrics, parts
+        reps = [int(rep) for part in parts for rep in np.array(part.seeds.reps)[part.good]]
+        self._sample = Sample(problem, n, replace(parts[0].seeds, reps=reps))
+        self._start = np.concatenate([problem.X.centre, problem.Y.centre])
+        self._absent: dict[str, str] = {}
+
+    def scored(self, method: Method, watch: Watch, timeline: Array | None) -> Entry:
+        """`timeline` is that of a repetition timed alone, if this block has one."""
+        neighbours = self._neighbours(method, watch) if watch.stability else []
+        arrays: dict[str, Array] = {}
+        for mark in sorted(set.intersection(*(part.marks() for part in self._parts))):
+            points, spent = zip(*(part.at(mark, self._start) for part in self._parts), strict=True)
+            z, gradients = np.vstack(points), np.repeat(spent, list(map(len, points)))
+            figures = self._figures(z) | {"gradients": gradients}
+            if timeline is not None:
+                seconds = {START: 0.0, END: timeline[-1, 1]}.get(mark, np.interp(spent[0], *timeline.T))
+                figures["alone"] = np.full(len(z), seconds)
+            if neighbours and all(mark in part.marks() for part in neighbours):
+                others = np.vstack([part.at(mark, self._start)[0] for part in neighbours])
+                figures["stability"] = np.linalg.norm(z - others, axis=1)
+                if not np.isfinite(figures["stability"]).all():
+                    self._absent["stability"] = "the run on a neighbouring sample diverged"
+            arrays |= {f"{CURVE}{mark}:{name}": values for name, values in figures.items()}
+        return Entry({"absent": self._absent}, arrays)
+
+    def _neighbours(self, method: Method, watch: Watch) -> list[Part]:
+        """The same runs, with one draw of each sample replaced."""
+        try:
+            run = partial(solve, self._problem, method, self._n)
+            return [
+                replace(part, solved=run(replace(part.seeds, neighbour=True), Trail(self._n, watch.checkpoints)))
+                for part in self._parts
+            ]
+        except Exception as error:
+            self._absent["stability"] = f"the run on a neighbouring sample raised {explain(error)}"
+            return []
+
+    def _figures(self, z: Array) -> dict[str, Array]:
+        problem, (x, y) = self._problem, np.hsplit(z, [self._problem.X.dim])
+        x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
+        takers: dict[str, Callable[[], dict[str, Array]]] = {"distance": lambda: {"distance": self._distance(z)}}
+        takers["metrics"] = lambda: {METRIC + k: one_each(v, x) for k, v in problem.metrics(x.copy(), y.copy()).items()}
+        takers |= {metric.name: partial(self._metric, metric, x, y) for metric in self._metrics}
+        if (np.isfinite(z).all(axis=1) & problem.X.contains(x) & problem.Y.contains(y)).all():
+            takers["empirical"] = lambda: {"empirical": self._sample.empirical().gap(x, y)}
+            takers["strong"] = lambda: vars(risks.measure(population_of(problem), self._value, x, y))
+            if len(z) > 1 and not problem.max_draws():
+                takers["weak"] = lambda: {
+                    "weak": risks.weak_terms(population_of(problem), x, y),
+                    "block": np.full(len(z), len(z)),
+                }
+        else:
+            self._absent["strong"] = self._absent["empirical"] = "a checkpoint lies outside the domain"
+        figures: dict[str, Array] = {}
+        for name, take in takers.items():
+            try:
+                figures |= take()
+            except Exception as error:
+                self._absent[name] = str(error) if isinstance(error, _Undefined) else explain(error)
+        return figures
+
+    def _metric(self, metric: Metric, x: Array, y: Array) -> dict[str, Array]:
+        values = values_of(metric, self._problem, x, y, self._sample)
+        return {} if values is None else {METRIC + metric.name: values}
+
+    def _distance(self, z: Array) -> Array:
+        if own_constants(self._problem).sigma <= 0:
+            raise _Undefined("the saddle point is not known to be unique")
+        return np.asarray(np.linalg.norm(z - optimum_of(population_of(self._problem)).site.z, axis=1))
+
+
+class _Undefined(Exception):
+    """A figure does not exist on this problem."""

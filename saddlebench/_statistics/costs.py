@@ -1,0 +1,98 @@
+"""Methods at equal cost, each on the number of draws that suits it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeGuard
+
+from .cells import Measured, by_pairing
+from .estimates import FEWEST_REPS, Estimate, combined, ratio
+from .standings import crowned, is_behind
+
+Record = dict[str, Any]
+
+# By default: the largest cost that every method's budgets reach, and so many in all, each this share of the next.
+LEVELS, SHARE = 4, 0.25
+
+
+@dataclass(frozen=True)
+class Choice:
+    n: float
+    risk: Estimate
+    # measured; interpolated between two budgets; or the largest budget, where a larger was affordable; or too
+    # dear, where even the smallest costs more. Its risk is then the least that a cheaper run could have.
+    basis: str
+
+
+def equal_cost(cells: Sequence[Measured], wanted: Mapping[str, Sequence[float]]) -> Iterator[Record]:
+    problems: dict[str, dict[str, list[Measured]]] = defaultdict(dict)
+    for (problem, method), series in by_pairing(cells).items():
+        if not any(each.flaw for each in series):
+            problems[problem][method] = series
+    for problem, methods in problems.items():
+        for unit in ("gradients", "seconds") if len(methods) > 1 else ():
+            top = min(max(_cost(each, unit) for each in series) for series in methods.values())
+            for cost in wanted.get(unit) or [top * SHARE**k for k in reversed(range(LEVELS)) if top]:
+                choices = {method: _choice(series, unit, cost) for method, series in methods.items()}
+                if any(map(_is_placed, choices.values())) or wanted.get(unit):
+                    yield from ({"problem": problem, "unit": unit, "cost": cost} | each for each in _compared(choices))
+
+
+def _cost(cell: Measured, unit: str) -> float:
+    return cell.seconds if unit == "seconds" else float(cell.values("gradients").mean())
+
+
+def _choice(series: Sequence[Measured], unit: str, cost: float) -> Choice | str:
+    """The lowest strong risk within the cost, or why that is unknown."""
+    within = [each for each in series if _cost(each, unit) <= cost]
+    if lack := next(filter(None, (each.lack("strong") for each in within or series[:1])), None):
+        return lack
+    if not within:
+        return Choice(series[0].cell.n, series[0].estimates["strong"], "too dear")
+    choices = [Choice(each.cell.n, each.estimates["strong"], "measured") for each in within]
+    if within and within[-1] is series[-1] and _cost(series[-1], unit) < cost:
+        choices[-1] = Choice(choices[-1].n, choices[-1].risk, "largest budget")
+    # Budgets lie far apart, and one that just misses the cost would otherwise lose by that whole factor.
+    for low, high in pairwise(series):
+        if 0 < (cheap := _cost(low, unit)) < cost < (dear := _cost(high, unit)) and not high.lack("strong"):
+            share = math.log(cost / cheap) / math.log(dear / cheap)
+            risk = _between(low.estimates["strong"], high.estimates["strong"], share)
+            choices.append(Choice(low.cell.n * (high.cell.n / low.cell.n) ** share, risk, "interpolated"))
+    return min(choices, key=lambda choice: choice.risk.value)
+
+
+def _is_placed(choice: Choice | str) -> TypeGuard[Choice]:
+    return isinstance(choice, Choice) and choice.basis != "too dear"
+
+
+def _between(low: Estimate, high: Estimate, share: float) -> Estimate:
+    return combined(lambda pair: pair[0] ** (1 - share) * pair[1] ** share, [low, high], logarithmic=True)
+
+
+def _compared(choices: Mapping[str, Choice | str]) -> list[Record]:
+    placed = {method: choice for method, choice in choices.items() if _is_placed(choice)}
+    best = min(placed, key=lambda method: (placed[method].risk.value, method), default=None)
+    records: list[Record] = []
+    for method, choice in choices.items():
+        record: Record = dict.fromkeys(["n", "basis", "strong", "strong_ci", "ratio", "ratio_ci", "standing"])
+        record["reason"] = choice if isinstance(choice, str) else None if best else "no budget is that cheap"
+        if isinstance(choice, Choice) and best:
+            record |= _against(choice, placed[best])
+        records.append({"method": method, "best": best} | record)
+    return crowned(records)
+
+
+def _against(choice: Choice, best: Choice) -> Record:
+    paired = ratio(choice.risk, best.risk)
+    record: Record = {"basis": choice.basis}
+    if choice.basis != "too dear":
+        record |= {"n": round(choice.n), "strong": choice.risk.value, "strong_ci": choice.risk.interval}
+        record |= {"ratio": paired.value, "ratio_ci": paired.interval}
+    if not paired.interval:
+        return record | {"reason": f"a winner needs an interval, and so at least {FEWEST_REPS} repetitions"}
+    if choice.basis == ("largest budget" if is_behind(paired) else "too dear"):
+        beyond = "it could afford more than the largest" if is_behind(paired) else "it cannot afford the smallest"
+        return record | {"reason": f"{beyond} budget"}
+    return record | {"standing": "behind" if is_behind(paired) else "tie"}

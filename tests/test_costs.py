@@ -1,0 +1,126 @@
+"""Comparisons at equal cost, and the search for parameters."""
+
+import pytest
+
+import saddlebench as sb
+from saddlebench._contracts.task import Account
+from support import write
+
+
+def standings(cli, methods, gradients, budgets="[64, 256, 1024]"):
+    study = (
+        f'problem = "quadratic"\nmethods = {methods}\nbudgets = {budgets}\nreps = 100\nequal_gradients = {gradients}'
+    )
+    found = cli("run", write("s.toml", study), "--format", "json").json["experiments"][0]["equal_cost"]
+    return [each for each in found if each["unit"] == "gradients"]
+
+
+def test_at_equal_gradients_each_method_takes_its_own_n(cli):
+    saa, twice = standings(cli, ["saa", "sgda[passes=2]"], 512)
+    assert [(each["n"], each["basis"]) for each in (saa, twice)] == [(512, "interpolated"), (256, "measured")]
+    assert saa["strong"] == pytest.approx(5 / 512, rel=0.1) and saa["standing"] == "wins"
+    assert twice["standing"] == "behind" and 2 < twice["ratio_ci"][0] < twice["ratio"] < 3
+    assert "At equal gradients" in cli("report", "--details").out
+
+
+def test_nobody_wins_by_the_choice_of_budgets(cli):
+    once, often = standings(cli, ["sgda", "sgda[passes=16]"], 16384)
+    assert once["basis"] == "largest budget" and "more than the largest" in once["reason"] and not often["standing"]
+    fresh, same = standings(cli, ["mirror-prox", "mirror-prox[draws=same]"], 64)
+    assert same["basis"] == "too dear" and same["strong"] is None is fresh["standing"]
+    assert [each["standing"] for each in standings(cli, ["saa", "sgda[passes=16]"], 512)] == ["wins", "behind"]
+
+
+def test_the_crossover_in_equal_time_on_a_planted_clock(inline, monkeypatch):
+    """Both are SAA. One costs 100 + n, the other 4n, so they cross at n = 33."""
+    now = [0.0]
+
+    class Priced(sb.Method):
+        fixed: float
+        each: float
+
+        def solve(self, task):
+            now[0] += self.fixed + self.each * task.n
+            return task.empirical().saddle()
+
+    monkeypatch.setattr(Account, "clock", lambda account: now[0])
+    study = write("s.toml", 'problem = "quadratic"\nbudgets = [4, 16, 64, 256, 1024]\nequal_seconds = [104, 1024]')
+    results = sb.run(study, methods=[Priced(fixed=100, each=1), Priced(fixed=0, each=4)], reps=50, store=None)
+    found = [each for each in results.summary()["experiments"][0]["equal_cost"] if each["unit"] == "seconds"]
+    assert [each["standing"] for each in found] == ["behind", "wins", "wins", "behind"]
+    assert [each["n"] for each in found] == pytest.approx([4, 26, 924, 256], rel=0.02)
+    assert "in equal time, Priced[fixed=0.0,each=4.0] wins at 104 s" in " ".join(results.report().split())
+
+
+BOWL = '''
+import math
+from typing import Literal
+
+from pydantic import Field
+
+import saddlebench as sb
+
+class Bowl(sb.Method):
+    """Cheats: its risk is least at a = 8, k = 3 and side = "b"."""
+
+    name = "bowl"
+    a: float = Field(8, gt=0, le=1000)
+    k: int = 3
+    side: Literal["a", "b"] = "b"
+
+    def solve(self, task):
+        x, y = task._problem.population().saddle()
+        miss = 1 + abs(math.log(self.a / 8)) + abs(self.k - 3) + (self.side == "a")
+        return 0 * task.start()[0] + x + miss / 100, 0 * task.start()[1] + y
+'''
+
+
+def tuned(cli, *methods, options=""):
+    study = f'problem = "quadratic"\nmethods = {list(methods)}\nbudgets = 4\nreps = 1\n[tuning]\nreps = 1\n{options}'
+    return cli("--plugin", write("bowl.py", BOWL), "run", write("s.toml", study), "--format", "json")
+
+
+def test_several_parameters_are_tuned_jointly_with_as_many_trials_for_each_method(cli):
+    found = tuned(cli, "bowl[a=tune(2..16),k=tune(1..8),side=tune(a,b)]", "bowl[a=tune]", options="trials = 128")
+    a, k, side, alone = found.json["tuning"]
+    assert (a["value"], side["value"], k["value"]) == (pytest.approx(8, rel=0.15), "b", 3) and type(k["value"]) is int
+    assert alone["trials"] == 128 and alone["value"] == pytest.approx(8, rel=0.04)
+    assert a["trials"] == 128 and min(a["risks"]) == min(k["risks"]) == a["risks"][a["grid"].index(a["value"])]
+    assert "Risk against each tuned parameter" in sb.load().charts() and " 128" in cli("report").out
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "value", "extensions", "on_edge"),
+    [
+        ("a=tune(0.5..2)", "", 8, 3, False),
+        ("a=tune(32..128)", "", 8, 3, False),
+        ("a=tune(0.5..2)", "extend = 1", 4, 1, True),
+        ("a=tune(0.5,1,2)", "", 2, 0, True),
+        ("a=tune", "grid = [1, 2, 4]", 8, 2, False),
+    ],
+)
+def test_a_best_value_on_the_edge_extends_the_grid_within_a_limit(cli, spec, options, value, extensions, on_edge):
+    (found,) = tuned(cli, f"bowl[{spec}]", options=options).json["tuning"]
+    assert (found["value"], found["extensions"], found["on_edge"], found["trials"]) == (value, extensions, on_edge, 3)
+
+
+def test_joint_values_can_be_shipped(cli):
+    spec = "bowl[a=tune,k=tune(1,2)]"
+    entry = f'[[tuned]]\nproblem = "quadratic"\nmethod = "{spec}"\n'
+    found = tuned(cli, spec, options=entry + "values = {a = 3, k = 2}").json["tuning"]
+    assert [(each["value"], each["shipped"]) for each in found] == [(3, True), (2, True)]
+    assert "must give `values` for a, k" in tuned(cli, spec, options=entry + "value = 3").err
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("a=tune(0..1)", "above zero"),
+        ("a=tune(3..1)", "rising"),
+        ("a=tune(1,,2)", "List values"),
+        ("side=tune(a,c)", "'c'"),
+    ],
+)
+def test_a_faulty_search_gets_its_cause(cli, spec, message):
+    outcome = tuned(cli, f"bowl[{spec}]")
+    assert outcome.status == 2 and message in outcome.err
