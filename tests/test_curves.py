@@ -55,8 +55,8 @@ def test_saas_stability_is_exactly_the_replaced_draws_distance():
 
 @pytest.mark.parametrize("name", [*built_in("method"), "sgda[sampling=markov,passes=3,batch=3]"])
 def test_checkpoints_change_no_answer_and_end_with_it(inline, name):
-    (plain,), _ = curves([name], "auc", reps=3, curves=False)
-    (row,), (entries,) = curves([name], "auc", reps=3, stability=True)
+    (plain,), _ = curves([name], "auc", reps=12, curves=False)
+    (row,), (entries,) = curves([name], "auc", reps=12, stability=True)
     assert timeless([row]) == timeless([plain]) and entries[0]["gradients"] == 0
     for key in ("strong", "weak", "primal", "auc", "gradients", "seconds"):
         assert entries[-1][key] == row[key]

@@ -175,10 +175,9 @@ class Dispatcher:
                 yield name, entry
 
     def _note_files(self, entry: Entry) -> None:
-        reads = ((*read.split(":", 1), digest) for read, digest in reads_of(entry).items())
-        self.files_read |= {
-            str(Path(what).resolve()): digest for kind, what, digest in reads if digest and kind == "file"
-        }
+        for read, digest in reads_of(entry).items():
+            if digest and read.startswith("file:"):
+                self.files_read[str(Path(read.removeprefix("file:")).resolve())] = digest
 
     def _watched(self, job: Job) -> Job:
         states = [state for plugin in job.plugins for state in self.fingerprints.states(plugin)]

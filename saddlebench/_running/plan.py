@@ -178,7 +178,7 @@ class Plan:
             title=section.title,
             description=section.description,
             cells=[cell for p in problems for m in methods for cell in self._cells_of(p, m, section)],
-            show=list(section.show or study.show or parts),
+            show=list(next(each for each in (section.show, study.show, parts) if each is not None)),
             deltas=sorted(deltas, reverse=True),
             sweep=swept,
             pool=pool,

@@ -57,7 +57,11 @@ class Search:
     def __init__(self, method: Configured, budgets: list[int], power: float, options: Tuning, trials: int) -> None:
         self.budgets, self.trials = budgets, dict[Setting, list[Work]]()
         self._method, self._power, self._options, self._extensions = method, power, options, 0
-        self._axes = self._spread(trials)
+        # Integers that round alike count once, which a finer spread makes up for.
+        for finer in (1, 2, 4, 16):
+            self._axes = self._spread(finer * trials)
+            if math.prod(map(len, self._axes.values())) >= trials:
+                break
         # A grid with more settings than trials is sampled evenly at random, which covers each parameter's values.
         size = math.prod(shape := [len(values) for values in self._axes.values()])
         places = np.unravel_index(
