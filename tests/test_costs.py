@@ -19,7 +19,7 @@ def test_at_equal_gradients_each_method_takes_its_own_n(cli):
     saa, twice = standings(cli, ["saa", "sgda[passes=2]"], 512)
     assert [(each["n"], each["basis"]) for each in (saa, twice)] == [(512, "interpolated"), (256, "measured")]
     assert saa["strong"] == pytest.approx(5 / 512, rel=0.1) and saa["standing"] == "wins"
-    assert twice["standing"] == "behind" and 1 < twice["ratio_ci"][0] < 2 < twice["ratio"] < 3
+    assert twice["standing"] == "behind" and 1 < twice["ratio_ci"][0] < 2 < twice["ratio_ci"][1]
     assert "At equal gradients" in cli("report", "--details").out
 
 

@@ -92,7 +92,7 @@ def test_tuning_weighs_all_budgets_on_seeds_of_its_own(cli, grid, value, on_edge
     study = write(
         "study.toml",
         'problem = "quadratic"\nmethod = "valley[step_scale=tune]"\nbudgets = [4, 16, 64]\nreps = '
-        f"3\n[tuning]\ngrid = {grid}\nreps = 3",
+        f"3\n[tuning]\ngrid = {grid}\nextend = 0\nreps = 3",
     )
     (tuning,) = cli("--plugin", write("valley.py", VALLEY), "run", study, "--format", "json").json["tuning"]
     assert (tuning["value"], tuning["on_edge"]) == (value, on_edge)
