@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
+    "L1",
     "Array",
     "Average",
     "Averaging",
@@ -27,20 +28,24 @@ __all__ = [
     "Payoff",
     "Problem",
     "Product",
+    "ProximalTerm",
     "Results",
     "RowGradient",
     "Sample",
     "Schedule",
     "Simplex",
     "SolverError",
+    "Space",
     "Task",
     "check",
+    "gradient_norm",
     "hookimpl",
     "kernel",
     "load",
     "prefetch",
     "read_dataset",
     "read_payoff",
+    "regularised",
     "run",
 ]
 
@@ -56,12 +61,14 @@ if TYPE_CHECKING:
     from ._contracts.plans import Averaging, Order, Schedule
     from ._contracts.problem import Problem
     from ._contracts.row_gradient import RowGradient
-    from ._contracts.task import Brief, Task
+    from ._contracts.task import Brief, Task, gradient_norm, regularised
     from ._geometry.ball import Ball
     from ._geometry.box import Box
     from ._geometry.domain import Domain
     from ._geometry.product import Product
     from ._geometry.simplex import Simplex
+    from ._geometry.space import Space
+    from ._geometry.terms import L1, ProximalTerm
     from ._objectives.constants import Constants
     from ._objectives.objective import Objective
     from ._reading.datasets import Dataset, read_dataset
@@ -85,12 +92,14 @@ else:
         "_contracts.plans": "Averaging Order Schedule",
         "_contracts.problem": "Problem",
         "_contracts.row_gradient": "RowGradient",
-        "_contracts.task": "Brief Task",
+        "_contracts.task": "Brief Task gradient_norm regularised",
         "_geometry.ball": "Ball",
         "_geometry.box": "Box",
         "_geometry.domain": "Domain",
         "_geometry.simplex": "Simplex",
         "_geometry.product": "Product",
+        "_geometry.space": "Space",
+        "_geometry.terms": "L1 ProximalTerm",
         "_objectives.constants": "Constants",
         "_objectives.objective": "Objective",
         "_reading.datasets": "Dataset read_dataset",

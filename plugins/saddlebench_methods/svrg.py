@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from pydantic import Field
 
 from saddlebench import Array, Averaging, Brief, Oracle, Order, Schedule, Task
@@ -66,7 +65,6 @@ class Svrg(MirrorMethod):
         loop, draws = self.loop(task, Order("replace")), self._epoch_length(task) * self.batch
         z = loop.start()
         for _ in range(self.epochs):
-            in_x, in_y = task.empirical().gradient(*loop.split(z))
-            state = z, z, np.hstack([in_x, -in_y])
+            state = z, z, loop.field(z)
             _, z = loop.run(self.update, state, draws, Schedule(self._eta(task)), Averaging("last"))
         return loop.split(z)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Oracle, Order, Schedule, Simplex, Task
+from saddlebench import Array, Brief, Oracle, Order, Schedule, Simplex, Task
 
 from ._mirror import MirrorMethod
 
@@ -27,6 +27,10 @@ class UniversalMirrorProx(MirrorMethod):
     one_pass = True
 
     step_scale: float = Field(1.0, gt=0, description="multiplies D")
+
+    def needs(self, brief: Brief) -> str | None:
+        bounded = brief.X.size() + brief.Y.size() < math.inf
+        return super().needs(brief) if bounded else "a bounded domain, whose diameter sets its steps"
 
     def update(self, run: Oracle, state: tuple[Array, Array], size: float) -> tuple[tuple[Array, Array], Array]:
         z, total = state

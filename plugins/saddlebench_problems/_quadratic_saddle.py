@@ -1,13 +1,13 @@
-"""A quadratic saddle function on two balls, solved exactly."""
+"""A quadratic saddle function on two balls or on the whole space, solved exactly."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from saddlebench import Array, Objective, Problem, SolverError
+from saddlebench import Array, Ball, Domain, Objective, Problem, SolverError, Space
 
-from ._trust_region import TINY, BallQuadratic, apply, dot
+from ._trust_region import FLAT, TINY, BallQuadratic, apply, dot
 
 # The error of a computed gradient, as a share of the size of its terms.
 ROUNDING = 2e-15
@@ -27,6 +27,10 @@ class Coefficients:
     def gradient(self, x: Array, y: Array) -> tuple[Array, Array]:
         in_x = apply(self.P, x) + apply(self.K, y) + self.p
         return in_x, apply(self.K.swapaxes(1, 2), x) - apply(self.Q, y) - self.q
+
+
+def ball_or_space(dim: int, radius: float) -> Domain:
+    return Ball(dim, radius) if radius < np.inf else Space(dim)
 
 
 class QuadraticSaddle(Objective):
@@ -55,6 +59,8 @@ class QuadraticSaddle(Objective):
         return self._sides[1].minimise(self._terms.q - apply(self._terms.K.swapaxes(1, 2), x))
 
     def saddle(self) -> tuple[Array, Array]:
+        if self.Y.size() == np.inf:
+            return self._by_newton()
         x, y = self._by_elimination()
         # Elimination loses digits where y has little curvature and its ball does not bind.
         for rescue in (self._by_newton, super().saddle):
@@ -93,7 +99,8 @@ class QuadraticSaddle(Objective):
         c, dim = self._terms, self.X.dim
         P, K, Q = (np.broadcast_to(m, (len(c.p), *m.shape[1:])) for m in (c.P, c.K, c.Q))
         system, right = np.block([[P, K], [K.swapaxes(1, 2), -Q]]), np.hstack([-c.p, c.q])
-        inverse = np.linalg.pinv(system, hermitian=True)
+        # Rounding must not pass for curvature where the system is singular.
+        inverse = np.linalg.pinv(system, 1e-15 if self.Y.size() < np.inf else FLAT, hermitian=True)
         z = apply(inverse, right)
         z += apply(inverse, right - apply(system, z))
         return self.X.project(z[:, :dim]), self.Y.project(z[:, dim:])

@@ -6,6 +6,7 @@ from saddlebench import Array
 
 # Diagonal entries further apart than this cost `eigh` too many digits of the small eigenvalues.
 GRADED = 1e8
+FLAT = 1e-13
 # Stands in for zero in a denominator.
 TINY = 1e-300
 
@@ -34,13 +35,23 @@ def _by_jacobi(matrix: Array, least: float) -> tuple[Array, Array]:
 
 
 class BallQuadratic:
-    """Minimises ½ wᵀHw + gᵀw over ‖w‖ ≤ radius, for a stack of positive semidefinite H and any g."""
+    """Minimises ½ wᵀHw + gᵀw over ‖w‖ ≤ radius, for a stack of positive semidefinite H and any g.
+
+    With an infinite radius w stays 0 along the directions in which H is flat, which is right only where g is too.
+    """
 
     def __init__(self, hessians: Array, radius: float) -> None:
         self.values, self.vectors = spectrum(hessians)
         self._radius = radius
+        if radius == np.inf:
+            # Flat is what rounding leaves of the diagonal entries that a direction is made of.
+            sizes = apply(self.vectors.swapaxes(1, 2) ** 2, np.diagonal(hessians, axis1=1, axis2=2))
+            curved = (self.values > FLAT * sizes) & (sizes > FLAT * self.values)
+            self._inverses = np.divide(1, self.values, out=np.zeros(self.values.shape), where=curved)
 
     def minimise(self, g: Array) -> Array:
+        if self._radius == np.inf:
+            return apply(self.vectors, -(g[:, None, :] @ self.vectors)[:, 0] * self._inverses)
         # Over the unit ball, so that no power below leaves the range of a float.
         pull = -(g[:, None, :] @ self.vectors)[:, 0] / self._radius
         # Newton's method on 1/‖w‖ rises monotonically to the ball's multiplier from this lower bound.

@@ -1,4 +1,10 @@
-"""The entropy-regularised stochastic matrix game (Pirau, section 4.1)."""
+"""The entropy-regularised stochastic matrix game (Pirau, section 4.1).
+
+    F = xᵀA_ξy + λ_x Σ x log x − λ_y Σ y log y,    x and y on simplices, with every weight at least exp(−L).
+
+The row player x minimises, and a draw A_ξ is a noisy payoff matrix. The best response to the gains g is
+max(exp(−L), c·exp(g/λ)), with c set by Σ = 1. The entropy makes F λ-strongly convex or concave in the ℓ₁ norm.
+"""
 
 import math
 from collections.abc import Iterable

@@ -1,4 +1,10 @@
-"""Policy evaluation with linear features, as a saddle-point problem (Du et al. 2017)."""
+"""Policy evaluation with linear features, as a saddle-point problem (Du et al. 2017).
+
+    F = ρ‖θ‖²/2 + wᵀ(b − Aθ) − wᵀCw/2,    A = φ(φ − γφ')ᵀ,  b = rφ,  C = φφᵀ,    ‖θ‖, ‖w‖ ≤ radius.
+
+A draw is a transition (s, r, s'), with the features φ of s and φ' of s'. Where w's ball does not bind, max F over w is
+half the mean squared projected Bellman error, ‖b − Aθ‖² in the norm of C⁻¹, plus ρ‖θ‖²/2.
+"""
 
 import math
 from collections.abc import Iterable
@@ -8,10 +14,12 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Ball, Constants, Geometry, InputError, Objective, Problem, RowGradient, kernel
+from saddlebench import Array, Constants, Domain, Geometry, InputError, Objective, Problem, RowGradient, kernel
 
-from ._quadratic_saddle import Coefficients, QuadraticSaddle
+from ._quadratic_saddle import Coefficients, QuadraticSaddle, ball_or_space
 from ._trust_region import dot
+
+RADIUS = 5.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class PolicyEvaluation(Problem):
     features: int = Field(5, ge=1, le=100, description="dimension of θ and of w; each φ has norm 1")
     gamma: float = Field(0.9, ge=0, lt=1, description="discount γ")
     rho: float = Field(0.1, ge=0, description="regularisation ρ")
-    radius: float = Field(5.0, gt=0, description="of both balls")
+    radius: float = Field(RADIUS, gt=0, allow_inf_nan=True, description="of both balls; inf for none")
     instance: int = Field(0, ge=0, description="seed of the process")
 
     @cached_property
@@ -55,10 +63,10 @@ class PolicyEvaluation(Problem):
     def _cumulative(self) -> Array:
         return np.cumsum(self._chain.probabilities)[:-1]
 
-    def domains(self) -> tuple[Ball, Ball]:
+    def domains(self) -> tuple[Domain, Domain]:
         if self.features > self.states:
             raise InputError(f"features={self.features} are collinear on {self.states} states. Give more states.")
-        return Ball(self.features, self.radius), Ball(self.features, self.radius)
+        return ball_or_space(self.features, self.radius), ball_or_space(self.features, self.radius)
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:
         return np.searchsorted(self._cumulative, rng.random(size), side="right")
@@ -118,16 +126,18 @@ class PolicyEvaluation(Problem):
 
     def constants(self, geometry: Geometry) -> Constants:
         terms, coupling = self._population_terms, 1 + self.gamma
-        in_x = (self.rho + coupling) * self.radius
-        in_y = float(abs(self._chain.rewards).max()) + (coupling + 1) * self.radius
+        # Without balls no gradient is bounded, and the default radius gives a typical one.
+        reach = self.radius if (bounded := self.radius < math.inf) else RADIUS
+        in_x = (self.rho + coupling) * reach
+        in_y = float(abs(self._chain.rewards).max()) + (coupling + 1) * reach
         return Constants(
             sigma_x=self.rho,
             sigma_y=float(np.linalg.eigvalsh(terms.Q[0])[0]),
             draw_sigma_y=0.0 if self.features > 1 else None,
             smoothness=max(self.rho, coupling),
             gradient_bound=math.hypot(in_x, in_y),
-            lipschitz_x=in_x,
-            lipschitz_y=in_y,
+            lipschitz_x=in_x if bounded else math.inf,
+            lipschitz_y=in_y if bounded else math.inf,
             coupling=coupling,
             mean_coupling=float(np.linalg.norm(terms.K[0], 2)),
         )

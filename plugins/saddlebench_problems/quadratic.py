@@ -1,4 +1,10 @@
-"""A quadratic with additive noise, whose risks are known in closed form."""
+"""A quadratic with additive noise.
+
+    F = σ_x‖u‖²/2 + uᵀBv − σ_y‖v‖²/2 + ξ_xᵀu − ξ_yᵀv,    u = x − x₀,  v = y − y₀,    ‖x‖, ‖y‖ ≤ radius.
+
+B is a multiple of an orthogonal matrix, and ξ is uniform. Where no ball binds, the saddle point is (x₀, y₀), and SAA's
+mean strong risk is variance·d·(1/σ_x + 1/σ_y)/(2n). With σ = 0 and no balls it is the bilinear game, which has no gap.
+"""
 
 import math
 from collections.abc import Iterable
@@ -7,11 +13,13 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from saddlebench import Array, Ball, Constants, Geometry, Objective, Problem, RowGradient, kernel
+from saddlebench import Array, Constants, Domain, Geometry, Objective, Problem, RowGradient, kernel
 
 from ._folding import mean_draw
-from ._quadratic_saddle import Coefficients, QuadraticSaddle
+from ._quadratic_saddle import Coefficients, QuadraticSaddle, ball_or_space
 from ._trust_region import dot
+
+RADIUS = 5.0
 
 
 class Quadratic(Problem):
@@ -28,7 +36,9 @@ class Quadratic(Problem):
     sigma_y: float | None = Field(None, ge=0, description="curvature in y")
     coupling: float = Field(1.0, ge=0, description="B is this times an orthogonal matrix")
     variance: float = Field(1.0, ge=0, description="of the uniform noise in each coordinate")
-    radius: float = Field(5.0, gt=0, description="of both balls")
+    radius: float = Field(
+        RADIUS, gt=0, allow_inf_nan=True, description="of both balls; inf for none, and a radius is then 5"
+    )
     offset: float = Field(0.5, ge=0, description="the seeded point's distance in radii; above 1 the balls bind")
     instance: int = Field(0, ge=0, description="seed of B and of that point")
 
@@ -39,16 +49,21 @@ class Quadratic(Problem):
             self.sigma if self.sigma_y is None else self.sigma_y,
         )
 
+    @property
+    def _unit(self) -> float:
+        """Without balls the instance and the typical gradient are those of the default radius."""
+        return self.radius if self.radius < math.inf else RADIUS
+
     @cached_property
     def _instance(self) -> tuple[Array, Array, Array]:
         """B and the point that x and y are measured from."""
         rng = np.random.default_rng(self.instance)
         directions = rng.standard_normal((2, self.d))
-        x, y = self.offset * self.radius * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        x, y = self.offset * self._unit * directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return self.coupling * np.linalg.qr(rng.standard_normal((self.d, self.d)))[0], x, y
 
-    def domains(self) -> tuple[Ball, Ball]:
-        return Ball(self.d, self.radius), Ball(self.d, self.radius)
+    def domains(self) -> tuple[Domain, Domain]:
+        return ball_or_space(self.d, self.radius), ball_or_space(self.d, self.radius)
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:
         return (rng.random((size, 2, self.d)) - 0.5) * math.sqrt(12 * self.variance)
@@ -67,15 +82,15 @@ class Quadratic(Problem):
         return RowGradient(_gradient, *self._instance, *self._sigmas)
 
     def constants(self, geometry: Geometry) -> Constants:
-        reach, noise = self.radius * (1 + self.offset), math.sqrt(3 * self.variance * self.d)
+        reach, noise = self._unit * (1 + self.offset), math.sqrt(3 * self.variance * self.d)
         in_x, in_y = ((sigma + self.coupling) * reach + noise for sigma in self._sigmas)
         return Constants(
             sigma_x=self._sigmas[0],
             sigma_y=self._sigmas[1],
             smoothness=max(*self._sigmas, self.coupling),
             gradient_bound=math.hypot(in_x, in_y),
-            lipschitz_x=in_x,
-            lipschitz_y=in_y,
+            lipschitz_x=in_x if self.radius < math.inf else math.inf,
+            lipschitz_y=in_y if self.radius < math.inf else math.inf,
             coupling=self.coupling,
         )
 

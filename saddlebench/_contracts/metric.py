@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from .._base.arrays import Array
+from .._objectives.counted import with_terms
 from .._objectives.objective import Objective
 from .plugin import Plugin
-from .problem import Problem
+from .problem import Problem, empirical_of
 from .seeds import Seeds
 from .streams import Stream
 
@@ -33,7 +34,9 @@ class Sample:
 
     @cached_property
     def _empirical(self) -> Objective:
-        return self._problem.empirical(Stream(self._problem, self.n, self._seeds, may_hold=False).chunks())
+        return with_terms(
+            empirical_of(self._problem, Stream(self._problem, self.n, self._seeds, may_hold=False).chunks())
+        )
 
 
 class Metric(Plugin):

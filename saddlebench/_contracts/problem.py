@@ -9,7 +9,10 @@ import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair
 from .._geometry.domain import Domain
+from .._geometry.terms import ProximalTerm
+from .._objectives.composite import has_terms, sides_of
 from .._objectives.constants import Constants
+from .._objectives.derived import Unsolved
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .plugin import Plugin
@@ -73,6 +76,11 @@ class Problem(Plugin):
     @abstractmethod
     def constants(self, geometry: Geometry) -> Constants:
         """The constants in that geometry. Without a simplex it is always "euclidean"."""
+
+    def proximal_terms(self) -> tuple[ProximalTerm | None, ProximalTerm | None]:
+        """Convex terms in x and in y, which make F = loss + h(x) − h(y). `loss`, `gradient`, `constants` and an
+        objective's `value` and `gradient` leave them out; best responses and saddle points take them in."""
+        return None, None
 
     def gradient_at(self, x: Array, y: Array, draws: Array, rows: Array) -> Pair:
         """`gradient` on `draws[rows]`. A kernel can override it to spare that copy."""
@@ -145,7 +153,7 @@ class Problem(Plugin):
 
     @cached_property
     def _population(self) -> Objective:
-        return self.population()
+        return _for_its_terms(self, "population", self.population())
 
     @cached_property
     def _one_draw(self) -> Array:
@@ -155,6 +163,19 @@ class Problem(Plugin):
 def population_of(problem: Problem) -> Objective:
     """The population, built once."""
     return problem._population
+
+
+def empirical_of(problem: Problem, chunks: Iterable[Array]) -> Objective:
+    return _for_its_terms(problem, "empirical", problem.empirical(chunks))
+
+
+def _for_its_terms(problem: Problem, hook: str, objective: Objective) -> Objective:
+    """Closed forms that a base class wrote know nothing of a subclass's proximal terms. Its values still hold."""
+    author: Any = next(base for base in type(problem).__mro__ if hook in vars(base))
+    if author is Problem or getattr(author, "proximal_terms", None) is getattr(type(problem), "proximal_terms", None):
+        return objective
+    had_terms = getattr(author, "proximal_terms", Problem.proximal_terms) is not Problem.proximal_terms
+    return Unsolved(objective) if had_terms or has_terms(sides_of(problem)) else objective
 
 
 def one_draw(problem: Problem) -> Array:

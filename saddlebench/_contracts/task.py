@@ -4,17 +4,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair, floats
 from .._compile.kernel import start_up
+from .._objectives.composite import sides_of, whole_gradient
 from .._objectives.constants import Constants, geometry_of
-from .._objectives.counted import Counted
+from .._objectives.counted import Counted, smooth_part, with_terms
+from .._objectives.derived import Regularised
 from .._objectives.objective import Objective
+from .._objectives.objective import gradient_norm as smooth_gradient_norm
 from .average import Average
-from .problem import Problem
+from .problem import Problem, empirical_of
 from .row_gradient import RowGradient
 from .seeds import Random, Seeds, uses_of
 from .streams import Stream
@@ -46,6 +49,7 @@ class Account:
 
     def __init__(self, problem: Problem, n: int, seeds: Seeds, one_pass: bool, lockstep: bool) -> None:
         self.problem, self.lockstep = problem, lockstep
+        self.sides = sides_of(problem)
         self.sample = Stream(problem, n, seeds, may_hold=not one_pass)
         self.gradients = 0.0
         # How the method's updates ran, and why they were not compiled.
@@ -116,16 +120,17 @@ class Task(Brief):
         return np.tile(self.X.centre, (self.reps, 1)), np.tile(self.Y.centre, (self.reps, 1))
 
     def gradient(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Pair:
-        """∇ₓF and ∇ᵧF on one draw of each repetition, or their means over a batch. A draw counts as one gradient."""
-        return self._gradient(x, y, index, batch, 1.0)
+        """∇ₓF and ∇ᵧF on one draw of each repetition, or their means over a batch. A draw counts as one gradient.
+        They include a subgradient of any proximal term."""
+        return whole_gradient(self._account.sides, x, y, self._gradient(x, y, index, batch, 1.0))
 
     def gradient_x(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Array:
         """∇ₓF alone, which counts half."""
-        return self._gradient(x, y, index, batch, 0.5)[0]
+        return whole_gradient(self._account.sides, x, y, self._gradient(x, y, index, batch, 0.5))[0]
 
     def gradient_y(self, x: Array, y: Array, index: Index | None = None, *, batch: Batch | None = None) -> Array:
         """∇ᵧF alone, which counts half."""
-        return self._gradient(x, y, index, batch, 0.5)[1]
+        return whole_gradient(self._account.sides, x, y, self._gradient(x, y, index, batch, 0.5))[1]
 
     def draw(self, index: Index) -> Array:
         """A copy of one draw of each repetition. It counts as one gradient."""
@@ -140,7 +145,7 @@ class Task(Brief):
         if self._empirical is None:
             # The account, not the task: a cycle would keep the block's arrays until the collector came.
             charge = partial(_charge, self._account, self.n)
-            self._empirical = Counted(self._problem.empirical(self._account.sample.chunks()), charge)
+            self._empirical = with_terms(Counted(empirical_of(self._problem, self._account.sample.chunks()), charge))
             charge()
         return self._empirical
 
@@ -201,10 +206,49 @@ def account_of(task: Task) -> Account:
     return task._account
 
 
+def smooth_gradient(task: Task, x: Array, y: Array, index: Index | None, batch: Batch | None, cost: float) -> Pair:
+    """`task.gradient` without the proximal terms."""
+    return task._gradient(x, y, index, batch, cost)
+
+
+def smooth_empirical(task: Task) -> Any:
+    """`task.empirical()` without the proximal terms in its value and gradient."""
+    return _derived(task.empirical(), smooth_part)
+
+
+def regularised(
+    objective: Objective,
+    weight: float | tuple[float, float],
+    around: Pair | None = None,
+    geometry: Geometry | None = None,
+) -> Objective:
+    """`objective` + weight·(D(x, x₀) − D(y, y₀)), where (x₀, y₀) is `around`, by default the centres.
+
+    D is half the squared distance or, on a simplex unless the geometry is "euclidean", Kullback-Leibler's divergence.
+    A pair of weights gives each side its own. The generic solvers solve it, and its gradients count as `objective`'s.
+    """
+    in_x, in_y = np.broadcast_to(weight, 2).tolist()
+    return _derived(objective, lambda own: with_terms(Regularised(smooth_part(own), (in_x, in_y), around, geometry)))
+
+
+def gradient_norm(objective: Objective, x: Array, y: Array) -> Array:
+    """How far each point is from stationary, where there may be no gap to say so: the norm of the gradient or, where
+    a domain or a proximal term acts, ℓ times the length of a proximal step of 1/ℓ."""
+    given: Any = objective
+    if isinstance(given, Unbatched):
+        return cast(Array, gradient_norm(cast(Objective, given._block), floats(x)[None], floats(y)[None])[0])
+    return smooth_gradient_norm(smooth_part(objective), x, y)
+
+
+def _derived(objective: Any, derive: Callable[[Any], Objective]) -> Objective:
+    unbatched = isinstance(objective, Unbatched)
+    return cast(Objective, Unbatched(derive(objective._block))) if unbatched else derive(objective)
+
+
 class Unbatched:
     """Shows a block of one repetition, and whatever it hands out, without the axis of repetitions."""
 
-    _TAKE_POINTS = ("gradient", "gradient_x", "gradient_y", "value", "best_x", "best_y", "gap")
+    _TAKE_POINTS = ("gradient", "gradient_x", "gradient_y", "_gradient", "value", "best_x", "best_y", "gap")
 
     def __init__(self, block: Task | Objective | Random) -> None:
         self._block = block

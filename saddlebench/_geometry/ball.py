@@ -17,7 +17,9 @@ class Ball(Domain):
 
     def __init__(self, dim: int, radius: float = 1.0) -> None:
         if dim < 1 or not 0 < radius < math.inf:
-            raise InputError(f"A ball needs dim ≥ 1 and a finite radius > 0, not {dim} and {radius}.")
+            raise InputError(
+                f"A ball needs dim ≥ 1 and a finite radius > 0, not {dim} and {radius}. Space has no bound."
+            )
         self.dim, self.radius = dim, float(radius)
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ SLACK = 1e-9
 
 
 class Domain(ABC):
-    """A compact convex set: a Simplex, a Ball, a Box or a Product of them.
+    """A closed convex set. For one of your own, set `dim` and write `centre`, `project`, `extreme` and `size`.
 
     The geometry "entropy" is entropic on simplices and Euclidean elsewhere. It is the default.
     """
@@ -29,9 +29,14 @@ class Domain(ABC):
     def centre(self) -> Array:
         """Where methods start."""
 
-    @abstractmethod
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.dim})"
+
     def contains(self, point: Array) -> Array:
         """Whether each point lies in the domain, up to rounding."""
+        rows = np.reshape(point, (-1, self.dim))
+        near = length(self.project(rows) - rows) <= SLACK * (reach(self, rows) + length(rows))
+        return np.asarray(near).reshape(np.shape(point)[:-1])
 
     @abstractmethod
     def extreme(self, direction: Array) -> Array:
@@ -39,7 +44,7 @@ class Domain(ABC):
 
     @abstractmethod
     def size(self, geometry: Geometry | None = None) -> float:
-        """D, with D²/2 the largest divergence of a point from the centre."""
+        """D, with D²/2 the largest divergence of a point from the centre; `math.inf` if it is unbounded."""
 
     def step(self, point: Array, gradient: Array, size: float | Array, geometry: Geometry | None = None) -> Array:
         """The projected mirror step against `gradient`. A negative `size` ascends.
@@ -62,11 +67,14 @@ class Domain(ABC):
         self._step(point, gradient, size, geometry, 0, out)
         return out
 
-    @abstractmethod
     def _step(
         self, point: Array, gradient: Array, size: float, geometry: Geometry | None, start: int, out: Array
     ) -> None:
         """The step on this domain's columns, from `start` on, of rows that are contiguous doubles."""
+        if type(self).project is Domain.project:
+            raise TypeError(f"the domain {type(self).__name__} must write project")
+        own = slice(start, start + self.dim)
+        out[:, own] = self.project(point[:, own] - size * gradient[:, own])
 
     def project(self, point: Array) -> Array:
         """The nearest point of the domain, in the Euclidean norm."""
@@ -84,10 +92,16 @@ class Domain(ABC):
         """Kullback-Leibler's on a simplex under "entropy", else half the squared distance."""
         return dot(point - origin, point - origin) / 2
 
-    @abstractmethod
     def face(self, point: Array, gradient: Array) -> Pair:
         """At a minimiser: a basis of the active face's tangent space, and the curvature that the
-        constraints add to each coordinate."""
+        constraints add to each coordinate. Without it, both come from differences of `project`."""
+        raise NotImplementedError
+
+
+def reach(domain: Domain, point: Array) -> Array | float:
+    """The domain's size or, if it is unbounded, the scale of the region that each point has come to."""
+    size = domain.size()
+    return size if size < np.inf else np.maximum(length(point - domain.centre), 1.0)
 
 
 def length(vectors: Array) -> Array:

@@ -6,16 +6,19 @@ import numpy as np
 
 from .._base.arrays import Array, Pair
 from .._contracts.problem import Problem, population_of
+from .._geometry.faces import NoFace, face_of
 from .._geometry.product import Product, simplex_mask
 from .._objectives.certificates import ROUNDING
+from .._objectives.composite import sides_of, why_no_gap
 from .._objectives.constants import own_constants
+from .._objectives.objective import unit_step
 from .._objectives.optimum import optimum_of
 
 DIFFERENCE = 1e-5
 # Forward and backward differences must give one limit, to this share.
 AGREEMENT = 1e-3
 # The Hessian and the covariance are dense, and are decomposed.
-MAX_DIMENSION = 5000
+MAX_DIMENSION = 2500
 
 
 class NoLimit(Exception):
@@ -25,6 +28,8 @@ class NoLimit(Exception):
 def limit_weights(problem: Problem, x: Array, y: Array) -> Array:
     """The weights of the limiting χ² mixture at the saddle point (x, y); their sum is the limit."""
     z = np.concatenate([x, y])
+    if why_no_gap(problem):
+        raise NoLimit("a curvature is zero")
     if len(z) > MAX_DIMENSION:
         raise NoLimit(f"it is computed for at most {MAX_DIMENSION:,} coordinates, and there are {len(z):,}")
     if optimum_of(population_of(problem)).doubtful:
@@ -55,13 +60,16 @@ def _symmetric(jacobian: Array, dim: int) -> Array:
 def _whitener(problem: Problem, z: Array, gradient: Array, jacobian: Array) -> Array | None:
     """W with WWᵀ the inverse Hessian on the active faces. None if the differences miss a declared curvature."""
     constants, dim, whiteners = own_constants(problem), problem.X.dim, []
-    hessians = _symmetric(jacobian, dim)
+    hessians, (X, Y) = _symmetric(jacobian, dim), sides_of(problem)
     for domain, own, sign, sigma, padding in (
-        (problem.X, slice(dim), 1, constants.sigma_x, (0, problem.Y.dim)),
-        (problem.Y, slice(dim, None), -1, constants.sigma_y, (dim, 0)),
+        (X, slice(dim), 1, constants.sigma_x, (0, problem.Y.dim)),
+        (Y, slice(dim, None), -1, constants.sigma_y, (dim, 0)),
     ):
-        basis, bend = domain.face(z[own], sign * gradient[own])
-        hessian = basis.T @ (hessians[own, own] + np.diag(bend)) @ basis
+        try:
+            basis, bend = face_of(domain, z[own], sign * gradient[own], unit_step(population_of(problem)))
+        except NoFace:
+            raise NoLimit("the saddle point lies where a constraint or a kink is just about to act") from None
+        hessian = basis.T @ hessians[own, own] @ basis + bend
         # With a unit diagonal the eigenvalues do not depend on the coordinates' units.
         units = np.sqrt(np.where(np.diag(hessian) > 0, np.diag(hessian), np.inf))
         values, vectors = np.linalg.eigh(hessian / units / units[:, None])
@@ -83,7 +91,7 @@ def gradient_jacobian(problem: Problem, z: Array) -> Array:
 def _widths(problem: Problem, z: Array) -> Iterator[Array]:
     """Widths for the differences, the likeliest first. Narrow ones drown in rounding, and wide ones miss bends."""
     on_simplex, sides = simplex_mask(Product(problem.X, problem.Y)), (problem.X, problem.Y)
-    sizes = [domain.size() for domain in sides]
+    sizes = [domain.size() if domain.size() < np.inf else float(np.linalg.norm(z)) or 1.0 for domain in sides]
     # A point's own length gives the units, unless it is the origin in all but rounding.
     lengths = [float(np.linalg.norm(side)) for side in np.split(z, [problem.X.dim])]
     lengths = [length if length > 1e-9 * size else 1e-2 * size for length, size in zip(lengths, sizes, strict=True)]

@@ -36,6 +36,11 @@ class Risks:
     numerical: Array
 
 
+def absent(count: int) -> Risks:
+    """Where there is no gap."""
+    return Risks(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count), np.full(count, np.nan))
+
+
 def measure(population: Objective, value: float, x: Array, y: Array) -> Risks:
     """The risks of each row. `value` is min max F."""
     best_x, best_y = population.best_x(y), population.best_y(x)

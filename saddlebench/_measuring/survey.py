@@ -9,11 +9,14 @@ from .._base.arrays import Array
 from .._base.errors import explain
 from .._base.values import plain
 from .._contracts.problem import Problem, one_draw, population_of
+from .._geometry.penalised import Penalised
+from .._objectives.composite import sides_of, why_no_gap
 from .._objectives.constants import geometry_of, own_constants
 from .._objectives.objective import estimated_from
 from .._objectives.optimum import optimum_of
 from .audit import audit
 from .limit import NoLimit, limit_weights
+from .nearness import is_unique
 from .risks import measure
 
 
@@ -22,17 +25,22 @@ def survey(problem: Problem) -> dict[str, Any]:
     population = population_of(problem)
     optimum = optimum_of(population)
     (x, y), value = np.hsplit(optimum.site.z, [problem.X.dim]), optimum.value
-    at_saddle = measure(population, value, x, y)
+    no_gap = why_no_gap(problem)
+    gap = None if no_gap else optimum.gap if optimum.doubtful else measure(population, value, x, y).strong[0]
+    if no_gap and not is_unique(problem):
+        no_gap += "; nor is there a distance, for the saddle point is not known to be unique"
     constants = own_constants(problem)
     own = {
         "value": value,
         "x": x[0],
         "y": y[0],
-        "gap": optimum.gap if optimum.doubtful else at_saddle.strong[0],
+        "gap": gap,
+        "gap_reason": no_gap,
         "value_error": optimum.error,
         **_limit(problem, x[0], y[0]),
         "estimated_from": estimated_from(population),
         "domains": [repr(problem.X), repr(problem.Y)],
+        "proximal_terms": [repr(side.term) if isinstance(side, Penalised) else None for side in sides_of(problem)],
         "geometry": geometry_of(problem),
         "constants": asdict(constants),
         "assumptions": audit(constants),

@@ -1,10 +1,11 @@
-"""An objective that tells of each gradient taken of it."""
+"""The empirical problem as a method is given it: its gradients are counted, and it includes the proximal terms."""
 
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
 from .._base.arrays import Array, Pair
+from .composite import has_terms, sides_of, whole_gradient, whole_value
 from .objective import Objective
 
 
@@ -29,3 +30,28 @@ class Counted(Objective):
     def gradient(self, x: Array, y: Array) -> Pair:
         self._charge()
         return self._inner.gradient(x, y)
+
+
+class Whole(Objective):
+    """`value` and `gradient` with the terms. All else is the smooth objective's, whose solvers take them in."""
+
+    def __init__(self, smooth: Objective) -> None:
+        self._smooth = smooth
+
+    def __getattribute__(self, name: str) -> Any:
+        own = name in ("_smooth", "value", "gradient")
+        return object.__getattribute__(self, name) if own else getattr(self._smooth, name)
+
+    def value(self, x: Array, y: Array) -> Array:
+        return whole_value(sides_of(self._problem), x, y, self._smooth.value(x, y))
+
+    def gradient(self, x: Array, y: Array) -> Pair:
+        return whole_gradient(sides_of(self._problem), x, y, self._smooth.gradient(x, y))
+
+
+def with_terms(smooth: Objective) -> Objective:
+    return Whole(smooth) if has_terms(sides_of(smooth._problem)) else smooth
+
+
+def smooth_part(objective: Objective) -> Objective:
+    return objective._smooth if type(objective) is Whole else objective

@@ -10,8 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._base.arrays import Array, Pair, dot
+from .._geometry.penalised import penalty, rise
 from .._geometry.product import Product
 from .certificates import ROUNDING, resolution, suboptimality, tangential
+from .composite import sides_of, whole_value
 from .constants import own_constants
 from .objective import Objective
 
@@ -21,19 +23,24 @@ NUDGE = 2.0**-20
 
 @dataclass(frozen=True)
 class Site:
-    """Points z = (x, y), in rows, with F and its gradient there."""
+    """Points z = (x, y), in rows, with F there, and the gradient of its smooth part."""
 
     z: Array
     value: Array
     gradient: Array
     # How much coarser than double precision the objective computes.
     coarseness: float
+    # The size of the proximal terms within `value`.
+    penalties: Array
 
 
 def visit(objective: Objective, x: Array, y: Array) -> Site:
     value, gradient = np.asarray(objective.value(x, y)), np.hstack(objective.gradient(x, y))
     coarseness = 2.0**29 if np.float32 in (value.dtype, gradient.dtype) else 1.0
-    return Site(np.hstack([x, y]), value.astype(float), gradient.astype(float, copy=False), coarseness)
+    sides = sides_of(objective._problem)
+    value = whole_value(sides, x, y, value.astype(float))
+    penalties = abs(penalty(sides[0], x)) + abs(penalty(sides[1], y))
+    return Site(np.hstack([x, y]), value, gradient.astype(float, copy=False), coarseness, penalties)
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,9 @@ def probed_terms(objective: Objective, site: Site) -> Terms:
 
 def by_values(start: Site, end: Site, terms: Terms) -> Pair:
     """F(end) − F(start), and a bound on its error."""
-    sizes = (abs(s.value) + terms.value + dot(abs(s.gradient) + terms.gradient, abs(s.z)) for s in (start, end))
+    sizes = (
+        abs(s.value) + s.penalties + terms.value + dot(abs(s.gradient) + terms.gradient, abs(s.z)) for s in (start, end)
+    )
     return end.value - start.value, ROUNDING * start.coarseness * sum(sizes, np.zeros(()))
 
 
@@ -79,6 +88,10 @@ def by_slopes(objective: Objective, start: Site, end: Site, terms: Terms) -> Pai
     # The distance between the trapezoid and midpoint rules is zero for a quadratic, and covers a kink.
     bend = abs(start.gradient - 2 * at_middle + end.gradient) / 2
     integral, error = dot(slope, move), dot(bend + ROUNDING * start.coarseness * sizes, abs(move))
+    dim = objective.X.dim
+    for side, own, sign in zip(sides_of(objective._problem), (slice(dim), slice(dim, None)), (1, -1), strict=True):
+        change, size = rise(side, start.z[:, own], end.z[:, own])
+        integral, error = integral + sign * change, error + ROUNDING * size
     plain, plain_error = by_values(start, end, terms)
     clash = abs(integral - plain) > error + plain_error
     return (
@@ -102,7 +115,7 @@ def shortfall(objective: Objective, site: Site, side: int, terms: Terms) -> Pair
     """How much x (side 0) or y (side 1) could still gain at `site`: by its certificate, and unseen in rounding."""
     own = slice(objective.X.dim, None) if side else slice(objective.X.dim)
     gradient = site.gradient[:, own]
-    at = (objective.X, objective.Y)[side], site.z[:, own], -gradient if side else gradient, objective._sigmas[side]
+    at = sides_of(objective._problem)[side], site.z[:, own], -gradient if side else gradient, objective._sigmas[side]
     unseen = resolution(*at, site.coarseness * (terms.gradient[:, own] + abs(gradient)))
     # A point outside the domain can gain more than any inside, which no certificate bounds.
     return np.where(at[0].contains(at[1]), 2 * abs(suboptimality(*at)), np.inf), unseen

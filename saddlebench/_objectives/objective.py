@@ -9,7 +9,10 @@ from typing import ClassVar
 import numpy as np
 
 from .._base.arrays import Array, Pair
+from .._geometry.domain import length
+from .._geometry.space import Space
 from . import solvers
+from .composite import sides_of, whole_value
 from .constants import Setting, draw_sigmas, own_constants
 
 
@@ -18,6 +21,8 @@ class Objective(ABC):
 
     Write `value` and `gradient`. Best responses and the saddle point then come from generic solvers,
     which certify their answers or raise. Override them where you have closed forms.
+
+    What you write in `value` and `gradient` leaves out the problem's proximal terms. The other methods take them in.
     """
 
     bilinear: ClassVar[bool] = False
@@ -51,12 +56,14 @@ class Objective(ABC):
 
     def saddle(self) -> Pair:
         """The saddle point of each problem, as rows of x and of y."""
-        gaps = self._gaps_sought()
-        return solvers.saddle(self.gradient, self.X, self.Y, self._count or 1, self._sigmas, self._tolerance, *gaps)
+        start = np.tile(np.concatenate([self.X.centre, self.Y.centre]), (self._count or 1, 1))
+        return saddle_from(self, start)
 
     def gap(self, x: Array, y: Array) -> Array:
         """The duality gap: max F(x, ·) − min F(·, y)."""
-        return np.asarray(self.value(x, self.best_y(x)) - self.value(self.best_x(y), y))
+        sides, ends = sides_of(self._problem), ((x, self.best_y(x)), (self.best_x(y), y))
+        upper, lower = (whole_value(sides, *at, self.value(*at)) for at in ends)
+        return np.asarray(upper - lower)
 
     @property
     def _sigmas(self) -> tuple[float, float]:
@@ -76,6 +83,30 @@ class Objective(ABC):
 
     def _sampling_error(self, x: Array, y: Array, best_x: Array, best_y: Array) -> Array:
         return np.zeros(len(x))
+
+
+def saddle_from(objective: Objective, start: Array) -> Pair:
+    """The generic solver's saddle point."""
+    (X, Y), smoothness = sides_of(objective._problem), own_constants(objective._problem).smoothness
+    sought = objective._tolerance, *objective._gaps_sought()
+    return solvers.saddle(objective.gradient, X, Y, start, objective._sigmas, smoothness, *sought)
+
+
+def unit_step(objective: Objective) -> float:
+    """1/ℓ in the Euclidean geometry, or 1 where ℓ is zero or infinite."""
+    smoothness = objective._problem.constants("euclidean").smoothness
+    return 1 / smoothness if 0 < smoothness < np.inf else 1.0
+
+
+def gradient_norm(objective: Objective, x: Array, y: Array) -> Array:
+    """The gradient's Euclidean norm. Where a domain or a term acts, it is the length of a proximal step of 1/ℓ,
+    times ℓ, which also vanishes at saddle points alone."""
+    (in_x, in_y), size = objective.gradient(x, y), unit_step(objective)
+    parts = [
+        slope if type(side) is Space else (point - side.step(point, slope, size, "euclidean")) / size
+        for side, point, slope in zip(sides_of(objective._problem), (x, y), (in_x, -in_y), strict=True)
+    ]
+    return length(np.hstack(parts))
 
 
 def estimated_from(population: Objective) -> int | None:
@@ -119,10 +150,11 @@ def _loss_against(objective: Objective, side: int, other: Array) -> Callable[[Ar
 
 
 def _minimise(objective: Objective, side: int, loss: Callable[[Array], Pair], count: int) -> Array:
-    domain = (objective.X, objective.Y)[side]
+    domain, smoothness = sides_of(objective._problem)[side], own_constants(objective._problem).smoothness
     start = np.tile(domain.centre, (count, 1))
-    return solvers.minimise(loss, domain, start, objective._sigmas[side], objective._tolerance)
+    return solvers.minimise(loss, domain, start, objective._sigmas[side], smoothness, objective._tolerance)
 
 
 def _carry_on(objective: Objective, side: int, loss: Callable[[Array], Pair], start: Array) -> Array:
-    return solvers.minimise(loss, (objective.X, objective.Y)[side], start, objective._sigmas[side], 0.0, strict=False)
+    domain, smoothness = sides_of(objective._problem)[side], own_constants(objective._problem).smoothness
+    return solvers.minimise(loss, domain, start, objective._sigmas[side], smoothness, 0.0, strict=False)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .._base.errors import SolverError
+from .composite import why_no_gap
 from .differences import Site, Terms, by_values, flattest, probed_terms, shortfall, visit
 from .objective import Objective
 
@@ -42,7 +43,15 @@ def _certify(population: Objective) -> Optimum:
     excess, rounding = float((in_x[0] + in_y[0])[0]), float((in_x[1] + in_y[1])[0])
     error = excess + rounding + float(by_values(site, site, terms)[1][0]) / 2
     doubtful = False
-    if not excess <= 100 * rounding:
+    if not excess <= 100 * rounding and why_no_gap(population._problem):
+        centre = visit(population, population.X.centre[None], population.Y.centre[None])
+        at_start = sum(float(shortfall(population, centre, side, terms)[0][0]) for side in (0, 1))
+        if not excess <= NEGLIGIBLE * at_start:
+            raise SolverError(
+                "the problem has no saddle point, or the one given is wrong, for the gradient does not vanish there; "
+                "bound its domains, add curvature, or run `saddlebench check` on it"
+            )
+    elif not excess <= 100 * rounding:
         at_centre = population.gap(population.X.centre[None], population.Y.centre[None])[0]
         negligible = NEGLIGIBLE * max(at_centre, abs(site.value[0]))
         # If the best responses agree with the point, the certificate alone may be at fault. It stays in the bounds.

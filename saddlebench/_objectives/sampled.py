@@ -135,5 +135,5 @@ class SampledObjective(Objective):
                 (self.Y, constants.sigma_y, problem.gradient(*upper)[1]),
             ):
                 noise = width * np.sqrt(np.mean(domain.dual_norm(gradients - gradients.mean(axis=0)) ** 2))
-                errors[row] += min(2 * domain.size() * noise, noise**2 / (2 * sigma) if sigma else np.inf)
+                errors[row] += noise and noise * min(2 * domain.size(), noise / (2 * sigma) if sigma else np.inf)
         return errors

@@ -7,6 +7,7 @@ import numpy as np
 from .._base.arrays import Array, Pair, dot
 from .._base.errors import SolverError
 from .._geometry.domain import Domain
+from .._geometry.penalised import Penalised, bare, penalty, rise, trial_step
 from .._geometry.product import Product, simplex_mask
 from .certificates import resolution, suboptimality, tangential
 
@@ -18,32 +19,41 @@ PATIENCE = 30
 
 
 def minimise(
-    evaluate: Callable[[Array], Pair], domain: Domain, start: Array, sigma: float, tolerance: float, strict: bool = True
+    evaluate: Callable[[Array], Pair],
+    domain: Domain,
+    start: Array,
+    sigma: float,
+    smoothness: float,
+    tolerance: float,
+    strict: bool = True,
 ) -> Array:
     """Mirror descent with Barzilai-Borwein steps and a non-monotone line search.
 
-    `evaluate` gives the values and gradients of one function for each row of `start`, at one point each. The
-    certificate is to fall to `tolerance` times its first. Unless `strict`, the best point found will do.
+    `evaluate` gives the values and gradients of one function for each row of `start`, at one point each, without
+    the domain's term. The certificate is to fall to `tolerance` times its first. Unless `strict`, the best point
+    found will do.
     """
     point = start
     value, gradient = evaluate(point)
+    value = value + penalty(domain, point)
     first = suboptimality(domain, point, gradient, sigma)
     scale = np.maximum(first, abs(value) + dot(abs(gradient), abs(point)))
     progress = _Progress(point, first, tolerance * first, tolerance * scale if strict else np.inf)
     recent = np.tile(value, (LINE_SEARCH_MEMORY, 1))
-    size = _first_step(domain, gradient, sigma)
+    size = _first_step(domain, gradient, sigma, smoothness)
     shortest, longest = 1e-60 * size, 1e60 * size
     for iteration in range(MAX_ITERATIONS):
         bound = suboptimality(domain, point, gradient, sigma)
         unsolved = progress.note(point, bound, resolution(domain, point, gradient, sigma, abs(gradient)))
         if not (unsolved.any() and np.isfinite(bound).all()):
             break
-        trial = domain.step(point, gradient, size)
+        trial = trial_step(domain, point, gradient, size)
         trial_value, trial_gradient = evaluate(trial)
-        move = trial - point
-        promised = 1e-4 * dot(tangential(domain, point, gradient), move)
+        trial_value = trial_value + penalty(domain, trial)
+        move, in_term = trial - point, rise(domain, point, trial)[0]
+        promised = 1e-4 * (dot(tangential(domain, point, gradient), move) + in_term)
         # By convexity a slope that still falls proves descent, which values may be too coarse to show.
-        falls = dot(tangential(domain, trial, trial_gradient), move) <= promised
+        falls = dot(tangential(domain, trial, trial_gradient), move) + in_term <= promised
         lower = trial_value <= recent.max(axis=0) + promised + 1e-14 * abs(value)
         accepted = unsolved & (falls | lower)
         bend = dot(trial_gradient - gradient, move)
@@ -59,8 +69,9 @@ def saddle(
     gradient: Callable[[Array, Array], Pair],
     X: Domain,
     Y: Domain,
-    count: int,
+    start: Array,
     sigmas: tuple[float, float],
+    smoothness: float,
     tolerance: float,
     target: Array | float,
     acceptable: Array | float,
@@ -70,12 +81,17 @@ def saddle(
     The certificate must fall to `tolerance` times its first and to `acceptable`. Unless it stalls, it goes on
     to `target`.
     """
-    domain = Product(X, Y)
+    domain = Product(bare(X), bare(Y))
     sides = (X, slice(X.dim), sigmas[0]), (Y, slice(X.dim, None), sigmas[1])
 
     def field(z: Array) -> Array:
         in_x, in_y = gradient(z[:, : X.dim], z[:, X.dim :])
         return np.hstack([in_x, -in_y])
+
+    def step(z: Array, g: Array, size: Array) -> Array:
+        if isinstance(X, Penalised) or isinstance(Y, Penalised):
+            return np.hstack([trial_step(side, z[:, own], g[:, own], size) for side, own, _ in sides])
+        return domain.step(z, g, size)
 
     def gap_bound(z: Array, g: Array) -> Array:
         return np.asarray(sum(suboptimality(side, z[:, own], g[:, own], sigma) for side, own, sigma in sides))
@@ -84,20 +100,20 @@ def saddle(
         terms = abs(g) + abs(at_start)
         return np.asarray(sum(resolution(side, z[:, own], g[:, own], s, terms[:, own]) for side, own, s in sides))
 
-    z = np.tile(domain.centre, (count, 1))
+    z = start
     at_start = at_z = field(z)
-    size = _first_step(domain, at_z, max(sigmas))
+    size = _first_step(domain, at_z, max(sigmas), smoothness)
     first = gap_bound(z, at_z)
     acceptable = np.minimum(acceptable, tolerance * np.maximum(first, dot(abs(at_z), abs(z))))
     progress = _Progress(z, first, np.minimum(tolerance * first, target), acceptable)
     mixer = _Anderson(z)
     for _ in range(MAX_ITERATIONS):
-        w = domain.step(z, at_z, size)
+        w = step(z, at_z, size)
         at_w = field(w)
         bound = gap_bound(w, at_w)
         if not (progress.note(w, bound, rounding(w, at_w)).any() and np.isfinite(bound).all()):
             break
-        ahead = domain.step(z, at_w, size)
+        ahead = step(z, at_w, size)
         # Mirror-prox's own condition on the step, with room to spare.
         allowed = 0.7 * (domain.divergence(w, z) + domain.divergence(ahead, w))
         stable = size * dot(at_w - at_z, w - ahead) <= allowed + 1e-30 * domain.norm(z) ** 2
@@ -163,10 +179,12 @@ class _Anderson:
         return np.asarray(self.fallback - (weights * self._image_changes).sum(axis=1))
 
 
-def _first_step(domain: Domain, gradient: Array, sigma: float) -> Array:
+def _first_step(domain: Domain, gradient: Array, sigma: float, smoothness: float) -> Array:
     """A step long enough to cross the domain; the solvers shorten it."""
     slope = domain.dual_norm(gradient)
     crossing = domain.size() / np.where(slope > 0, slope, 1.0)
+    if domain.size() == np.inf:
+        crossing = np.full(len(slope), 100 / smoothness if 0 < smoothness < np.inf else 1e3)
     return np.asarray(np.minimum(crossing, 1 / sigma if sigma > 0 else np.inf))
 
 

@@ -14,13 +14,16 @@ from .._contracts.metric import Metric, Sample, one_each, sees_sample, values_of
 from .._contracts.problem import Problem, one_draw, population_of
 from .._contracts.seeds import Purpose, Seeds
 from .._contracts.trail import Trail
-from .._measuring import risks
+from .._measuring import nearness, risks
 from .._measuring.survey import survey
+from .._objectives.composite import why_no_gap
 from .._store.entry import Entry
 from .._store.repetitions import METRIC, failed
 from .blocks import blocks
 from .curves import Curves, Part, Watch
 from .solving import Solved, solve, timed_alone
+
+FARTHEST = 1e70
 
 
 def survey_job(problem: Problem) -> Entry:
@@ -76,25 +79,34 @@ def _runs(
 
 def _score(problem: Problem, seeds: Seeds, value: float, solved: Solved) -> tuple[Entry, Part]:
     x, y, reps = solved.x, solved.y, np.array(seeds.reps)
-    finite = np.isfinite(x).all(axis=1) & np.isfinite(y).all(axis=1)
+    # On an unbounded domain a point can grow until its risk overflows.
+    finite = (abs(x) < FARTHEST).all(axis=1) & (abs(y) < FARTHEST).all(axis=1)
     good = finite & problem.X.contains(x) & problem.Y.contains(y)
-    failures = [[int(rep), "diverged: the point is not finite"] for rep in reps[~finite]]
+    # A step that is set by the size of an unbounded domain is infinite.
+    hint = " (the domain is unbounded)" * (problem.X.size() + problem.Y.size() == np.inf)
+    failures = [[int(rep), f"diverged: the point is not finite{hint}"] for rep in reps[~finite]]
     failures += [[int(rep), "the point is outside the domain"] for rep in reps[finite & ~good]]
     arrays = {"reps": reps[good]}
     if good.any():
         x, y = x[good], y[good]
-        arrays |= {"x": x, "y": y, **vars(risks.measure(population_of(problem), value, x, y))}
+        if why_no_gap(problem):
+            measured = risks.absent(len(x))
+            arrays |= {METRIC + name: values for name, values in nearness.in_place_of_risks(problem, x, y).items()}
+        else:
+            measured = risks.measure(population_of(problem), value, x, y)
+        arrays |= {"x": x, "y": y, **vars(measured)}
         arrays |= {
             "gradients": np.full(len(x), solved.gradients),
             "seconds": np.full(len(x), solved.seconds / len(reps)),
         }
-        arrays |= {METRIC + name: one_each(values, x) for name, values in problem.metrics(x.copy(), y.copy()).items()}
+        for name, values in problem.metrics(x.copy(), y.copy()).items():
+            arrays[METRIC + nearness.metric_name(problem, name)] = one_each(values, x)
     return Entry({"failures": failures}, arrays), Part(seeds, solved, good)
 
 
 def terms_job(problem: Problem, metrics: Sequence[Metric], x: Array, y: Array, n: int, seeds: Seeds) -> Entry:
     """What is computed from a cell's points afterwards: the terms of the weak risk, and plugins' metrics."""
-    arrays, warnings = {"weak": risks.weak_terms(population_of(problem), x, y)}, []
+    arrays, warnings = {} if why_no_gap(problem) else {"weak": risks.weak_terms(population_of(problem), x, y)}, []
     for metric in metrics:
         # Samples are held a block at a time.
         parts = blocks(len(x), 3 * n * one_draw(problem).nbytes + problem.workspace(), True)
@@ -104,7 +116,7 @@ def terms_job(problem: Problem, metrics: Sequence[Metric], x: Array, y: Array, n
                 for rows in ([slice(part.start, part.stop) for part in parts] if sees_sample(metric) else [slice(None)])
             ]
             if all(each is not None for each in values):
-                arrays[METRIC + metric.name] = np.concatenate(cast(list[Array], values))
+                arrays[METRIC + nearness.metric_name(problem, metric.name)] = np.concatenate(cast(list[Array], values))
         except Exception as error:
             warnings.append(f"The metric {metric.name} failed on {problem.name}: {explain(error)}")
     return Entry({"warnings": warnings}, arrays)

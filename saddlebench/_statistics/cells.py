@@ -85,7 +85,7 @@ class Measured:
             return "some repetitions failed"
         if self.count(PENDING):
             return "the run is unfinished"
-        return None if self.reports_risks else "the problem reports no risks"
+        return self.survey.get("gap_reason") if self.reports_risks else "the problem reports no risks"
 
     def lack(self, measure: str) -> str | None:
         """Why this risk cannot."""
@@ -117,7 +117,7 @@ class Measured:
     @cached_property
     def _terms(self) -> dict[str, Array]:
         """For each measure, the values whose mean estimates it."""
-        if not self.reports_risks or not self.repetitions.ok.any():
+        if not self.reports_risks or self.survey.get("gap_reason") or not self.repetitions.ok.any():
             return {}
         terms = {name: self.values(name) for name in ("strong", "primal")}
         if "weak" in self.repetitions.arrays and (reps := len(terms["strong"])) > 1:
@@ -129,6 +129,8 @@ class Measured:
 
     @cached_property
     def unmeasurable(self) -> dict[str, str]:
+        if self.reports_risks and (reason := self.survey.get("gap_reason")):
+            return dict.fromkeys(MEASURES, reason)
         sizes = {name: abs(terms.mean()) for name, terms in self._terms.items()}
         if (weak := self._terms.get("weak")) is not None:
             # Sampling alone can put this estimate near zero, which its interval then shows.

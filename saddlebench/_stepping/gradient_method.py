@@ -18,13 +18,14 @@ class GradientMethod(Method):
     """Write `update`, and `start` if the state is more than the point. The framework runs the loop.
 
     With σ > 0 the default is `inverse` with linear weights; with σ = 0, `constant` and uniform.
+    On an unbounded domain 1/ℓ stands in for D/G.
     """
 
     geometry: Geometry | None = Field(None, description="euclidean or entropy; by default the domain's own")
     schedule: Literal["inverse", "sqrt", "constant", "constant-log"] | None = Field(
         None, description="s/(σ(t + t0)), sD/(G√t), sD/(G√T) or sD/(G√(T log T))"
     )
-    step_scale: float | None = Field(None, gt=0, description="s: 2 under inverse, else 4")
+    step_scale: float | None = Field(None, gt=0, description="s: 2 under inverse, else 4, or 1 if unbounded")
     step_scale_y: float | None = Field(None, gt=0, description="y's own s; by default step_scale")
     t0: float | None = Field(None, ge=0, description="offset of inverse; by default warmup·ℓ/σ")
     warmup: float = Field(2.0, ge=0, description="t0 in units of ℓ/σ")
@@ -47,8 +48,10 @@ class GradientMethod(Method):
         constants, chosen = brief.constants(self.geometry), self._chosen(brief)
         if chosen["schedule"] == "inverse":
             return Schedule(chosen["step_scale"] / constants.sigma, power=1, offset=chosen["t0"])
-        size = math.hypot(brief.X.size(self.geometry), brief.Y.size(self.geometry))
-        scale = chosen["step_scale"] * size / (constants.gradient_bound or 1.0)
+        if (size := self._diameter(brief)) < math.inf:
+            scale = chosen["step_scale"] * size / (constants.gradient_bound or 1.0)
+        else:
+            scale = chosen["step_scale"] / constants.smoothness
         if chosen["schedule"] == "sqrt":
             return Schedule(scale, power=0.5)
         return Schedule(scale, horizon=0.5, log_horizon=0.5 * (chosen["schedule"] == "constant-log"))
@@ -71,6 +74,8 @@ class GradientMethod(Method):
         if self.batch > max(self._draws(brief), 1):
             return f"a budget of at least one batch, {self.batch} draws"
         if self._schedule(brief) != "inverse":
+            if self._diameter(brief) == math.inf and not 0 < constants.smoothness < math.inf:
+                return "a bounded domain or a finite smoothness above 0, to set its steps by"
             return "schedule=inverse with σ > 0, for t0 to apply" if self.t0 else None
         if constants.sigma <= 0:
             return "strong convexity and concavity (σ > 0), for schedule=inverse"
@@ -79,6 +84,9 @@ class GradientMethod(Method):
 
     def settings(self, brief: Brief) -> dict[str, Any]:
         return self._chosen(brief)
+
+    def _diameter(self, brief: Brief) -> float:
+        return math.hypot(brief.X.size(self.geometry), brief.Y.size(self.geometry))
 
     def _draws(self, brief: Brief) -> int:
         return round(brief.n * (brief.n if self.passes == "n" else self.passes))
@@ -96,7 +104,7 @@ class GradientMethod(Method):
             "geometry": self.geometry or brief.geometry,
             "schedule": schedule,
             # G is a worst case, several times the gradients that a run meets.
-            "step_scale": self.step_scale or (2.0 if inverse else 4.0),
+            "step_scale": self.step_scale or (2.0 if inverse else 4.0 if self._diameter(brief) < math.inf else 1.0),
             "t0": t0 if inverse else None,
             "averaging": self.averaging or ("linear" if inverse else "uniform"),
         }

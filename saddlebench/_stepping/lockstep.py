@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Array
-from .._contracts.task import account_of
+from .._contracts.task import account_of, smooth_gradient
 from .oracle import Draw, Oracle, Rules, Side, Update, outcome
 
 
@@ -53,14 +53,12 @@ class Lockstep(Oracle):
         if draw.place >= self.draws_a_step:
             raise self._uneven()
         x, y, batch = z[..., : self._dim], z[..., self._dim :], self._indices[draw.place]
-        where = {"index": batch.T[0]} if self._rules.batch == 1 else {"batch": batch}
-        if side == "x":
-            field[..., : self._dim] = task.gradient_x(x, y, **where)
-        elif side == "y":
-            field[..., self._dim :] = -task.gradient_y(x, y, **where)
-        else:
-            in_x, in_y = task.gradient(x, y, **where)
-            field[..., : self._dim], field[..., self._dim :] = in_x, -in_y
+        index, several = (batch.T[0], None) if self._rules.batch == 1 else (None, batch)
+        in_x, in_y = smooth_gradient(task, x, y, index, several, 0.5 if side else 1.0)
+        if side != "y":
+            field[..., : self._dim] = in_x
+        if side != "x":
+            field[..., self._dim :] = -in_y
         return field
 
     def _observe(self, draw: Draw) -> Array:
@@ -78,8 +76,8 @@ class Lockstep(Oracle):
         if np.shape(size)[-1:] == shape[-1:] and np.ndim(size) == len(shape):
             raise ValueError("a step has one size a repetition; multiply the direction by sizes for each coordinate")
         for name, domain, part, factor in (
-            ("x", rules.task.X, slice(self._dim), 1.0),
-            ("y", rules.task.Y, slice(self._dim, None), rules.y_factor),
+            ("x", self._account.sides[0], slice(self._dim), 1.0),
+            ("y", self._account.sides[1], slice(self._dim, None), rules.y_factor),
         ):
             if side in (None, name):
                 own = size * factor if np.ndim(size) else float(size) * factor

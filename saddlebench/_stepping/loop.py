@@ -8,7 +8,7 @@ import numpy as np
 from .._base.arrays import Array, Geometry, Pair
 from .._base.errors import explain
 from .._contracts.plans import Averaging, Order, Schedule, Visit
-from .._contracts.task import Task, account_of
+from .._contracts.task import Task, account_of, smooth_empirical
 from .compiled import Compiled
 from .lockstep import Lockstep
 from .oracle import Rules, Update
@@ -55,6 +55,11 @@ class Loop:
     def split(self, z: Array) -> Pair:
         """x and y."""
         return z[..., : self._rules.task.X.dim], z[..., self._rules.task.X.dim :]
+
+    def field(self, z: Array) -> Array:
+        """The mean of an update's `field` over the whole sample. It counts as a gradient of `task.empirical()`."""
+        in_x, in_y = smooth_empirical(self._rules.task).gradient(*self.split(z))
+        return np.concatenate([in_x, -in_y], axis=-1)
 
     def run(
         self, update: Update, state: Any, draws: int, schedule: Schedule, averaging: Averaging = Averaging()

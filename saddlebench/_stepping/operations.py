@@ -76,6 +76,19 @@ def step_in_box(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> 
     box_step(point, against, memory[code[5]], lower, upper, window(memory, code[2], code[1]))
 
 
+@lru_cache(16)
+def prox(kernel: Kernel) -> Operation:
+    """Of `code[3]`, with the size at `code[4]`, and with `code[6]` numbers at `code[5]`."""
+    row_prox = as_inlined(kernel)
+
+    @operation
+    def proximal(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
+        point, out = window(memory, code[3], code[1]), window(memory, code[2], code[1])
+        row_prox(point, abs(memory[code[4]]), out, window(memory, code[5], code[6]))
+
+    return proximal
+
+
 @operation
 def average(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
     mean, point, share = window(memory, code[2], code[1]), window(memory, code[3], code[1]), memory[SHARE]

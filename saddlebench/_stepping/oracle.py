@@ -50,7 +50,8 @@ class Oracle(ABC):
         return Draw(self._drawn - 1)
 
     def field(self, z: Array, draw: Draw | None = None, side: Side = None) -> Array:
-        """(∇ₓF, −∇ᵧF), by default on a new draw. With a `side` the other part is zero, and it counts half."""
+        """(∇ₓF, −∇ᵧF) without the proximal terms, by default on a new draw. With a `side` the other part is zero,
+        and it counts half."""
         self._gradients += self._rules.batch * (0.5 if side else 1.0)
         return self._field(z, draw or self.draw(), _checked(side))
 
@@ -67,7 +68,8 @@ class Oracle(ABC):
         return int(np.size(problem.observe(one_draw(problem))))
 
     def step(self, z: Array, direction: Array, size: float | Array, side: Side = None) -> Array:
-        """The projected mirror step from z against `direction`. With a `side`, the other stays."""
+        """The projected mirror step from z against `direction`, which also takes the proximal terms, weighted by
+        `size`. With a `side`, the other stays."""
         return self._step(z, direction, size, _checked(side))
 
     def norm(self, move: Array) -> Array:

@@ -12,8 +12,10 @@ from .._contracts.task import account_of
 from .._geometry.ball import Ball, ball_step
 from .._geometry.box import Box
 from .._geometry.domain import Domain
+from .._geometry.penalised import Penalised, bare
 from .._geometry.product import leaves
 from .._geometry.simplex import Simplex, entropic_step, simplex_step
+from .._geometry.space import Space, free_step
 from . import machine, operations
 from .oracle import Draw, Oracle, Rules, Side, Update, outcome
 from .symbols import Symbol, Tape, Untraceable
@@ -72,28 +74,47 @@ class Recorder(Oracle):
         if (step := tape.holding(size)).length != 1:
             raise Untraceable("gives a step several sizes")
         sizes = {"x": step, "y": step if rules.y_factor == 1 else step * rules.y_factor}
-        start = 0
-        for name, part in _domains(rules, merge=side is None and rules.y_factor == 1):
+        start, sides = 0, account_of(rules.task).sides
+        for name, part in _domains(sides, merge=side is None and rules.y_factor == 1):
             views = [each[..., start : start + part.dim] for each in (out, point, against)]
             start += part.dim
             if side not in (None, name):
                 tape.copy(views[1], views[0])
-                continue
-            bounds: list[Any]
-            if isinstance(part, Box):
-                operation, bounds = operations.step_in_box, [part.lower, part.upper]
-            elif isinstance(part, Ball):
-                operation, bounds = operations.step(ball_step), [part.radius]
+            elif isinstance(part, Penalised):
+                self._proximal_step(part, views, sizes[name])
             else:
-                kernel = simplex_step if rules.geometry == "euclidean" else entropic_step
-                operation, bounds = operations.step(kernel), [cast(Simplex, part).floor]
-            tape.emit(operation, part.dim, *views, sizes[name], *map(tape.holding, bounds))
+                self._plain_step(part, views, sizes[name])
         return cast(Array, out)
 
+    def _plain_step(self, part: Domain, views: list[Symbol], size: Symbol) -> None:
+        """`views` are the result, the point and the direction."""
+        bounds: list[Any]
+        if isinstance(part, Box):
+            operation, bounds = operations.step_in_box, [part.lower, part.upper]
+        elif isinstance(part, Simplex):
+            kernel = simplex_step if self._rules.geometry == "euclidean" else entropic_step
+            operation, bounds = operations.step(kernel), [part.floor]
+        else:
+            operation, bounds = operations.step(ball_step if isinstance(part, Ball) else free_step), [part.size()]
+        self.tape.emit(operation, part.dim, *views, size, *map(self.tape.holding, bounds))
 
-def _domains(rules: Rules, merge: bool) -> list[tuple[str, Domain]]:
+    def _proximal_step(self, side: Penalised, views: list[Symbol], size: Symbol) -> None:
+        """A free step, the prox, and the projection, which is a step of no length."""
+        tape, parts, (kernel, given) = self.tape, leaves(side.domain), cast(Any, side.term.row_prox())
+        free, bounded = tape.new((side.dim,), True), any(type(part) is not Space for part in parts)
+        inner, numbers = tape.new(free.tail, True) if bounded else views[0], tape.holding(np.append(given, 0.0))
+        self._plain_step(Space(side.dim), [free, *views[1:]], size)
+        tape.emit(operations.prox(kernel), side.dim, inner, free, size, numbers, numbers.length - 1)
+        start = 0
+        for part in parts if bounded else ():
+            own = [each[..., start : start + part.dim] for each in (views[0], inner, inner)]
+            self._plain_step(part, own, tape.holding(0.0))
+            start += part.dim
+
+
+def _domains(sides: tuple[Domain, Domain], merge: bool) -> list[tuple[str, Domain]]:
     """Each part of X and Y, after its side's name. With `merge`, a box that ends X takes in one that starts Y."""
-    in_x, in_y = leaves(rules.task.X), leaves(rules.task.Y)
+    in_x, in_y = map(leaves, sides)
     if merge and isinstance(last := in_x[-1], Box) and isinstance(first := in_y[0], Box):
         in_x[-1], in_y = Box(np.r_[last.lower, first.lower], np.r_[last.upper, first.upper]), in_y[1:]
     return [*(("x", part) for part in in_x), *(("y", part) for part in in_y)]
@@ -106,8 +127,13 @@ def obstacle(rules: Rules) -> str | None:
         return "the method says lockstep = False"
     if account.row_gradient is None:
         return "the problem has no row_gradient"
+    for side in account.sides:
+        if isinstance(side, Penalised) and side.term.row_prox() is None:
+            return "a proximal term has no row_prox"
+        if isinstance(side, Penalised) and not side.term.projects_onto(side.domain):
+            return "a proximal term does not project onto its domain"
     # Not a subclass, whose own step a kernel would bypass.
-    known = all(type(part) in (Ball, Box, Simplex) for _, part in _domains(rules, merge=False))
+    known = all(type(part) in (Ball, Box, Simplex, Space) for side in account.sides for part in leaves(bare(side)))
     return None if known else "a domain has no kernel"
 
 
