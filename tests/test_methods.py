@@ -46,7 +46,8 @@ FOR_AUC = ["solam", "spam", "spauc"]
 
 
 @pytest.mark.parametrize("spec", CURVED + FLAT)
-@pytest.mark.parametrize("name", built_in("method"))
+# Its inner solves make proximal-point too slow for this matrix; it has a file of its own.
+@pytest.mark.parametrize("name", [name for name in built_in("method") if name != "proximal-point"])
 def test_every_method_has_its_rate_on_every_problem_that_it_fits(name, spec):
     instance, solver = problem(spec), method(name)
     if solver.needs(sb.Brief(instance, 512)):

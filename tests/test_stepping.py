@@ -44,7 +44,7 @@ def stepping(update, start=lambda z: z, **options):
 
 
 @pytest.mark.parametrize("spec", PROBLEMS)
-@pytest.mark.parametrize("name", built_in("method"))
+@pytest.mark.parametrize("name", [name for name in built_in("method") if name != "proximal-point"])
 def test_every_update_agrees_both_ways_on_every_problem(name, spec):
     instance, solver = problem(spec), method(name)
     if not solver.needs(sb.Brief(instance, 40)) and hasattr(solver, "update"):

@@ -6,6 +6,7 @@ from .adam import Adam
 from .auc import Solam, Spam, Spauc
 from .epoch_gda import EpochGda
 from .mirror_prox import MirrorProx, Optimistic
+from .proximal_point import ProximalPoint
 from .saa import Saa
 from .sgda import AlternatingGda, MarkovSgda, Sgda
 from .svrg import Svrg
@@ -25,6 +26,7 @@ def saddlebench_plugins() -> list[type]:
         EpochGda,
         UniversalMirrorProx,
         Svrg,
+        ProximalPoint,
         Solam,
         Spam,
         Spauc,

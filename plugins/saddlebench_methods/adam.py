@@ -18,9 +18,11 @@ class Adam(GradientMethod):
     size s·r/√t, or s·r/√T under `constant`, where r is the domains' size over the root of their dimension. The
     projection is the plain one, not weighted by the second moments, so it can stall where a constraint binds.
     On a simplex the gradient is measured from its mean under the weights, since that constraint always does.
+    On an unbounded domain r is 1. A proximal term is taken by its subgradient, so that it is rescaled with the rest.
     """
 
     name = "adam"
+    proximal = False
 
     schedule: Literal["sqrt", "constant"] = Field("sqrt", description="s·r/√t or s·r/√T")
     step_scale: float = Field(0.25, gt=0, description="s")
@@ -45,7 +47,7 @@ class Adam(GradientMethod):
 
     def step_sizes(self, brief: Brief) -> Schedule:
         size = math.hypot(brief.X.size(self.geometry), brief.Y.size(self.geometry))
-        scale = self.step_scale * size / math.sqrt(brief.X.dim + brief.Y.dim)
+        scale = self.step_scale * size / math.sqrt(brief.X.dim + brief.Y.dim) if size < math.inf else self.step_scale
         return Schedule(scale, power=0.5) if self.schedule == "sqrt" else Schedule(scale, horizon=0.5)
 
 

@@ -13,7 +13,8 @@ from saddlebench import Array, Brief, Domain, Method, Objective, SolverError, Ta
 ROUNDING = 1e-13
 # A larger one must be below this share of the risk that the sample's noise causes, as a few draws show it.
 NEGLIGIBLE, NOISE_DRAWS = 1e-3, 8
-# Where there may be no gap, the gradient's norm must fall to this share of that at the start.
+# Where there may be no gap, the gradient's norm must fall to this share of that at the start, or be negligible
+# beside the noise in the sample's gradient.
 STATIONARY = 1e-8
 
 
@@ -49,8 +50,11 @@ class Saa(Method):
         empirical = regularised(task.empirical(), self._weight(task)) if self.regularise else task.empirical()
         x, y = empirical.saddle()
         if not self.regularise and _may_lack_a_gap(task):
-            left = gradient_norm(empirical, x, y)
-            if np.all(left <= STATIONARY * gradient_norm(empirical, *task.start())):
+            left, first = gradient_norm(empirical, x, y), gradient_norm(empirical, *task.start())
+            if np.all(left <= STATIONARY * first):
+                return x, y
+            noise = np.sqrt(_variance(task, x, y)) if task.n >= NOISE_DRAWS else 1e-2 * first
+            if np.all(left <= np.maximum(STATIONARY * first, NEGLIGIBLE * noise)):
                 return x, y
             raise SolverError(f"the sample seems to have no saddle point: a gradient of {left.max():.1e} is left")
         gap = abs(empirical.gap(x, y))
@@ -77,7 +81,9 @@ def _allowances(task: Task, empirical: Objective, x: Array, y: Array) -> Iterato
     size = np.max([size, far, empirical.gap(*task.start())], axis=0)
     yield ROUNDING * size
     # Fewer draws say little of their variance.
-    yield NEGLIGIBLE * (_least_risk(task, x, y) if task.n >= NOISE_DRAWS else 1e-6 * size)
+    yield NEGLIGIBLE * (
+        _variance(task, x, y) / (task.constants().smoothness or np.inf) if task.n >= NOISE_DRAWS else 1e-6 * size
+    )
 
 
 def _size_of_terms(task: Task, x: Array, y: Array) -> Array:
@@ -93,10 +99,10 @@ def _aside(domain: Domain, point: Array) -> Array:
     return np.asarray(point + share[:, None] * move)
 
 
-def _least_risk(task: Task, x: Array, y: Array) -> Array:
-    """The variance of the mean gradient, over the greatest curvature. It is also taken at the start, since a point
-    can fit a small sample so well that its gradients all vanish."""
+def _variance(task: Task, x: Array, y: Array) -> Array:
+    """Of the mean gradient; over the greatest curvature, it is the least risk. It is also taken at the start, since
+    a point can fit a small sample so well that its gradients all vanish."""
     gradients = np.array(
         [[np.hstack(task.gradient(*z, t)) for z in ((x, y), task.start())] for t in range(NOISE_DRAWS)]
     )
-    return np.asarray(gradients.var(axis=0).max(axis=(0, 2)) / (task.n * (task.constants().smoothness or np.inf)))
+    return np.asarray(gradients.var(axis=0).max(axis=(0, 2)) / task.n)

@@ -5,9 +5,10 @@ import numpy as np
 from .._base.arrays import Array, Geometry, dot
 from .._contracts.problem import Problem, population_of
 from .._geometry.domain import Domain
-from .._measuring.limit import gradient_jacobian
+from .._geometry.faces import NoFace, face_of
+from .._measuring.limit import MAX_DIMENSION, gradient_jacobian
 from .._objectives.certificates import ROUNDING
-from .._objectives.constants import draw_sigmas, geometry_of
+from .._objectives.constants import draw_sigmas, geometry_of, own_constants
 from .._objectives.objective import estimated_from
 from .finding import Fault
 from .probe import Probe
@@ -25,6 +26,8 @@ def check_curvature(problem: Problem) -> None:
     probe, dim = Probe(problem), problem.X.dim
     room = ESTIMATED_ROOM if estimated_from(population_of(problem)) else ROOM
     points = [(problem.X.centre, problem.Y.centre), *zip(probe.x[:3], probe.y[:3], strict=True)]
+    # The Jacobians are dense. Without them the curvature is still tried along the probe's moves.
+    points = points if dim + problem.Y.dim <= MAX_DIMENSION else []
     jacobians = [gradient_jacobian(problem, np.concatenate(point)) for point in points]
     at_probe = problem.gradient(probe.x, probe.y, probe.draws)
     changes = (
@@ -35,11 +38,12 @@ def check_curvature(problem: Problem) -> None:
         ("x", "convex", problem.X, probe.x, probe.other_x, [j[:dim, :dim] for j in jacobians]),
         ("y", "concave", problem.Y, probe.y, probe.other_y, [-j[dim:, dim:] for j in jacobians]),
     )
-    noise = 1e-8 * max(abs(jacobian).max() for jacobian in jacobians)
+    noise = 1e-8 * max((abs(each).max() for each in jacobians), default=own_constants(problem).smoothness)
     for geometry in _geometries(problem):
         constants = problem.constants(geometry)
         for i, (side, shape, domain, one, other, hessians) in enumerate(sides):
-            least = min(_least_curvature(domain, p[i], h, geometry) for p, h in zip(points, hessians, strict=True))
+            curvatures = [_least_curvature(domain, p[i], h, geometry) for p, h in zip(points, hessians, strict=True)]
+            least = min(curvatures, default=np.inf)
             distance = domain.divergence(one, other, geometry) + domain.divergence(other, one, geometry)
             least_in_a_draw = np.min(dot(changes[i], other - one) / distance, where=distance > 0, initial=np.inf)
             if min(least, least_in_a_draw) < -noise:
@@ -61,7 +65,10 @@ def check_curvature(problem: Problem) -> None:
 
 def _least_curvature(domain: Domain, point: Array, hessian: Array, geometry: Geometry) -> float:
     # On a simplex this basis is orthonormal for the entropy's own Hessian.
-    basis = domain.face(point, np.zeros_like(point))[0]
+    try:
+        basis = face_of(domain, point, np.zeros_like(point), 1.0)[0]
+    except NoFace:
+        return np.inf
     basis = np.linalg.qr(basis)[0] if geometry == "euclidean" else basis
     return float(np.linalg.eigvalsh(basis.T @ (hessian + hessian.T) @ basis / 2).min(initial=np.inf))
 
@@ -93,6 +100,9 @@ def check_bounds(problem: Problem) -> None:
         ]
         seen = {"lipschitz_x": sizes[0].max(), "lipschitz_y": sizes[1].max(), "coupling": coupling}
         seen["gradient_bound"] = np.sqrt(np.mean(sizes[0] ** 2 + sizes[1] ** 2))
+        if X.size() + Y.size() == np.inf:
+            # It is then a typical size, and the probe's points have no claim to be typical.
+            del seen["gradient_bound"]
         # Where draws are unbounded, the smoothness is a typical value, which single draws may exceed.
         seen["smoothness"] = 0.0 if constants.coupling == np.inf else max(*bends, coupling)
         for name, value in seen.items():

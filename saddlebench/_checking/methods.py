@@ -11,6 +11,8 @@ from .._contracts.method import Method
 from .._contracts.problem import Problem, population_of
 from .._contracts.seeds import Seeds
 from .._contracts.task import Brief
+from .._objectives.composite import why_no_gap
+from .._objectives.objective import gradient_norm
 from .._registry.configure import Configured
 from .._running.solving import solve
 from .finding import Fault, Finding, attempt, no_global_randomness
@@ -93,7 +95,8 @@ def _independence(method: Method, problem: Problem) -> None:
 def _progress(method: Method, problems: Sequence[Problem]) -> None:
     def risk(problem: Problem, n: int) -> float:
         x, y = np.hsplit(_points(method, problem, n, REPS), [problem.X.dim])
-        return float(population_of(problem).gap(problem.X.project(x), problem.Y.project(y)).mean())
+        population, point = population_of(problem), (problem.X.project(x), problem.Y.project(y))
+        return float((gradient_norm(population, *point) if why_no_gap(problem) else population.gap(*point)).mean())
 
     if not any(risk(problem, LARGE) <= 0.75 * risk(problem, SMALL) + 1e-12 for problem in problems):
         raise Fault(

@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 
 from .._base.arrays import Array, Pair, dot
-from .._contracts.problem import Problem, one_draw, population_of
+from .._contracts.problem import Problem, empirical_of, one_draw, population_of
+from .._objectives.composite import why_no_gap
 from .._objectives.differences import flattest, probed_terms, shortfall, visit
 from .._objectives.objective import Objective
 from .._objectives.sampled import SampledObjective
 from .._registry.configure import Configured
 from .constants import check_bounds, check_curvature
 from .finding import Fault, Finding, attempt, no_global_randomness
+from .geometry import check_domains, check_terms
 from .probe import POINTS, Probe
 
 WIDTH = 1e-5
@@ -21,7 +23,8 @@ POPULATION_DRAWS, STANDARD_ERRORS = 4000, 6
 
 def check_problem(problem: Configured) -> Iterator[Finding]:
     # Each later check presumes these, and would only repeat their fault in other words.
-    basic = {"determinism": _determinism, "independence": _independence, "gradients": _gradients}
+    basic: dict[str, Callable[[Problem], None]] = {"domains": check_domains, "proximal terms": check_terms}
+    basic |= {"determinism": _determinism, "independence": _independence, "gradients": _gradients}
     later = {"convexity": check_curvature, "constants": check_bounds, "population": _population}
     later |= {"empirical problem": _empirical, "best responses": _best_responses}
     for name, check in (basic | later).items():
@@ -124,7 +127,7 @@ def _population(problem: Problem) -> None:
 def _sample_objective(problem: Problem) -> tuple[Objective, Array]:
     rng = np.random.default_rng(2)
     draws = np.stack([problem.sample(rng, 24) for _ in range(4)], axis=1)
-    return problem.empirical(iter(np.array_split(draws.copy(), 2))), draws
+    return empirical_of(problem, iter(np.array_split(draws.copy(), 2))), draws
 
 
 def _empirical(problem: Problem) -> None:
@@ -143,13 +146,15 @@ def _empirical(problem: Problem) -> None:
 
 def _best_responses(problem: Problem) -> None:
     probe = Probe(problem)
-    x, y = probe.x[:4], probe.y[:4]
+    x, y, no_gap = probe.x[:4], probe.y[:4], why_no_gap(problem)
     for name, objective in (
         ("population", population_of(problem)),
         ("empirical problem", _sample_objective(problem)[0]),
     ):
-        best_x, best_y, (saddle_x, saddle_y) = objective.best_x(y), objective.best_y(x), objective.saddle()
+        saddle_x, saddle_y = objective.saddle()
         at_saddle = visit(objective, saddle_x, saddle_y)
+        # Without a gap there may be no best responses, and the saddle point is judged beside the probe's points.
+        best_x, best_y = (x[::-1], y[::-1]) if no_gap else (objective.best_x(y), objective.best_y(x))
         lower, upper = visit(objective, best_x, y), visit(objective, x, best_y)
         room = 1e-6 * abs(upper.value - lower.value).max()
         for what, side, point, site in (
@@ -157,7 +162,7 @@ def _best_responses(problem: Problem) -> None:
             ("best_y", 1, best_y, upper),
             ("saddle", 0, saddle_x, at_saddle),
             ("saddle", 1, saddle_y, at_saddle),
-        ):
+        )[2 if no_gap else 0 :]:
             if not (domain := (problem.X, problem.Y)[side]).contains(point).all():
                 raise Fault(
                     f"{what} of the {name} is outside the domain {domain!r}. Take the constraints into account."

@@ -1,5 +1,7 @@
 """A domain together with a proximal term, whose step minimises the term too."""
 
+from copy import copy
+
 import numpy as np
 
 from .._base.arrays import Array, Geometry, Pair, dot
@@ -72,6 +74,12 @@ class Penalised(Domain):
         if self._on_simplex.any():
             return np.where(self._on_simplex, point, inner), np.where(self._on_simplex, self._linear_part(), slope)
         return inner, slope
+
+    def iterated(self, point: Array, size: Array) -> Array:
+        """The prox within the domain, without the term's word that one projection gives it."""
+        doubting = copy(self)
+        doubting._projects = False
+        return doubting.step(point, np.zeros(point.shape), size, "euclidean")
 
     def rise(self, start: Array, end: Array) -> Pair:
         """h(end) − h(start), and the size of the terms whose rounding it carries. By convexity the slopes at the two

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class L1(ProximalTerm):
         return np.asarray(np.sum(self.weights * abs(point), axis=-1))
 
     def subgradient(self, point: Array) -> Array:
-        return np.asarray(self.weights * np.sign(point))
+        return cast(Array, self.weights * np.sign(point))
 
     def prox(self, point: Array, size: Array) -> Array:
         threshold = size * self.weights

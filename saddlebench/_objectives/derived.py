@@ -57,6 +57,9 @@ class Regularised(Unsolved):
     def saddle(self) -> Pair:
         return saddle_from(self, np.hstack([self.X.project(self._around[0]), self.Y.project(self._around[1])]))
 
+    def _gaps_sought(self) -> tuple[float, float]:
+        return np.inf, np.inf
+
     def _pull(self, side: int, point: Array) -> Array:
         origin, entropic = self._around[side], self._entropic[side]
         slope = point - origin

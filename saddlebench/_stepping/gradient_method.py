@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -20,6 +20,9 @@ class GradientMethod(Method):
     With σ > 0 the default is `inverse` with linear weights; with σ = 0, `constant` and uniform.
     On an unbounded domain 1/ℓ stands in for D/G.
     """
+
+    proximal: ClassVar[bool] = True
+    """False takes proximal terms by subgradients, as an update must if it rescales the field before it steps."""
 
     geometry: Geometry | None = Field(None, description="euclidean or entropy; by default the domain's own")
     schedule: Literal["inverse", "sqrt", "constant", "constant-log"] | None = Field(
@@ -59,7 +62,8 @@ class GradientMethod(Method):
     def solve(self, task: Task) -> Pair:
         chosen = self._chosen(task)
         y_factor = self.step_scale_y / chosen["step_scale"] if self.step_scale_y else 1.0
-        loop = Loop(task, Order(self.sampling, self.q), geometry=self.geometry, batch=self.batch, y_factor=y_factor)
+        order = Order(self.sampling, self.q)
+        loop = Loop(task, order, geometry=self.geometry, batch=self.batch, y_factor=y_factor, proximal=self.proximal)
         state, averaging = self.start(task, loop.start()), Averaging(chosen["averaging"])
         return loop.split(loop.run(self.update, state, self._draws(task), self.step_sizes(task), averaging)[1])
 

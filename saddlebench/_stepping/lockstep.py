@@ -76,8 +76,8 @@ class Lockstep(Oracle):
         if np.shape(size)[-1:] == shape[-1:] and np.ndim(size) == len(shape):
             raise ValueError("a step has one size a repetition; multiply the direction by sizes for each coordinate")
         for name, domain, part, factor in (
-            ("x", self._account.sides[0], slice(self._dim), 1.0),
-            ("y", self._account.sides[1], slice(self._dim, None), rules.y_factor),
+            ("x", rules.sides[0], slice(self._dim), 1.0),
+            ("y", rules.sides[1], slice(self._dim, None), rules.y_factor),
         ):
             if side in (None, name):
                 own = size * factor if np.ndim(size) else float(size) * factor

@@ -29,6 +29,7 @@ class Loop:
     """Drives updates on a task. One run after another goes on through the same order of draws.
 
     Each draw that an update asks for is the mean of `batch`. y's steps are `y_factor` times as long as x's.
+    Unless `proximal`, an update's `field` includes a subgradient of the proximal terms, and its `step` leaves them out.
     """
 
     def __init__(
@@ -39,13 +40,12 @@ class Loop:
         geometry: Geometry | None = None,
         batch: int = 1,
         y_factor: float = 1.0,
+        proximal: bool = True,
     ) -> None:
         if batch < 1:
             raise ValueError(f"a batch has at least one draw, not {batch}")
-        self._rules, self._account = (
-            Rules(task, geometry, int(batch), float(y_factor), order.kind == "once"),
-            account_of(task),
-        )
+        self._rules = Rules(task, geometry, int(batch), float(y_factor), order.kind == "once", proximal)
+        self._account = account_of(task)
         self._visit = Visit(order, task)
 
     def start(self) -> Array:
@@ -58,7 +58,8 @@ class Loop:
 
     def field(self, z: Array) -> Array:
         """The mean of an update's `field` over the whole sample. It counts as a gradient of `task.empirical()`."""
-        in_x, in_y = smooth_empirical(self._rules.task).gradient(*self.split(z))
+        task = self._rules.task
+        in_x, in_y = (smooth_empirical(task) if self._rules.proximal else task.empirical()).gradient(*self.split(z))
         return np.concatenate([in_x, -in_y], axis=-1)
 
     def run(

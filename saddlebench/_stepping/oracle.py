@@ -11,6 +11,7 @@ import numpy as np
 from .._base.arrays import Array, Geometry
 from .._contracts.problem import one_draw
 from .._contracts.task import Task, account_of
+from .._objectives.composite import Sides, has_terms, whole_gradient
 
 Side: TypeAlias = Literal["x", "y"] | None
 
@@ -25,6 +26,13 @@ class Rules:
     y_factor: float
     # Whether all repetitions read their draws in order, and so share their indices.
     in_order: bool
+    # False takes the proximal terms by their subgradients.
+    proximal: bool
+
+    @property
+    def sides(self) -> Sides:
+        """The domains that steps are taken in."""
+        return account_of(self.task).sides if self.proximal else (self.task.X, self.task.Y)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,13 @@ class Oracle(ABC):
         """(∇ₓF, −∇ᵧF) without the proximal terms, by default on a new draw. With a `side` the other part is zero,
         and it counts half."""
         self._gradients += self._rules.batch * (0.5 if side else 1.0)
-        return self._field(z, draw or self.draw(), _checked(side))
+        field = self._field(z, draw or self.draw(), _checked(side))
+        if self._rules.proximal or not has_terms(sides := account_of(self._rules.task).sides):
+            return field
+        dim = self._rules.task.X.dim
+        in_x, in_y = field[..., :dim], field[..., dim:]
+        whole = whole_gradient(sides, z[..., :dim], z[..., dim:], (in_x, -in_y))
+        return np.concatenate([in_x if side == "y" else whole[0], in_y if side == "x" else -whole[1]], axis=-1)
 
     def observe(self, draw: Draw | None = None) -> Array:
         """What `task.draw` shows of a draw, by default a new one, along one axis. It counts as a gradient."""

@@ -74,7 +74,7 @@ class Recorder(Oracle):
         if (step := tape.holding(size)).length != 1:
             raise Untraceable("gives a step several sizes")
         sizes = {"x": step, "y": step if rules.y_factor == 1 else step * rules.y_factor}
-        start, sides = 0, account_of(rules.task).sides
+        start, sides = 0, rules.sides
         for name, part in _domains(sides, merge=side is None and rules.y_factor == 1):
             views = [each[..., start : start + part.dim] for each in (out, point, against)]
             start += part.dim
@@ -127,13 +127,13 @@ def obstacle(rules: Rules) -> str | None:
         return "the method says lockstep = False"
     if account.row_gradient is None:
         return "the problem has no row_gradient"
-    for side in account.sides:
+    for side in rules.sides:
         if isinstance(side, Penalised) and side.term.row_prox() is None:
             return "a proximal term has no row_prox"
         if isinstance(side, Penalised) and not side.term.projects_onto(side.domain):
             return "a proximal term does not project onto its domain"
     # Not a subclass, whose own step a kernel would bypass.
-    known = all(type(part) in (Ball, Box, Simplex, Space) for side in account.sides for part in leaves(bare(side)))
+    known = all(type(part) in (Ball, Box, Simplex, Space) for side in rules.sides for part in leaves(bare(side)))
     return None if known else "a domain has no kernel"
 
 
