@@ -47,8 +47,8 @@ def timed(command, cores, folder=None, **variables):
     return Timing(seconds, usage.ru_maxrss / 1000, output)
 
 
-def saddlebench(*arguments, cores=1, folder=None, **variables):
-    command = Path(sys.executable).with_name("saddlebench")
+def saddlebench(*arguments, cores=1, folder=None, command=None, **variables):
+    command = command or Path(sys.executable).with_name("saddlebench")
     return timed([command, *map(str, arguments)], cores, folder, **variables)
 
 

@@ -1,8 +1,8 @@
 """saddlebench against a researcher's own loop, JAX, hand-fused Numba and benchopt. Linux only.
 
-    pip install ".[peers]" && python benchmarks/speed.py [--a9a FILE] [--rounds N] [PART...]
+    pip install ".[peers]" && python benchmarks/speed.py [--a9a FILE] [--before COMMAND] [--rounds N] [PART...]
 
-The parts are workers, scaling, benchopt and steps. Every figure is a ratio within this one run.
+The parts are workers, scaling, benchopt, curves and steps. Every figure is a ratio within this one run.
 """
 
 import argparse
@@ -14,11 +14,13 @@ import tempfile
 import time
 from collections import defaultdict
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import saddlebench as sb
 from peers import plain
 from peers.cases import Auc, Game, Schedule
 from product import ALL_CORES, saddlebench, timed
@@ -81,35 +83,54 @@ def peers(spec, case, n, passes):
     return costs, strong_risks(spec, points)
 
 
-def one_round(name, spec, case, n, passes):
-    """Seconds a gradient for each contender, and for ours also within the method's loop alone."""
+def one_round(arguments, name, spec, case, n, passes):
+    """Seconds a gradient and repetition for each contender."""
     costs, risks = peers(spec, case, n, passes)
-    options, loop_only = f"sampling=replace,passes={passes}", {}
-    methods = {"sgda": f"sgda[{options}]", "third party's NumPy": f"numpy-sgda[passes={passes}]"}
-    if name == "game 10 × 10":
-        methods |= {"sgda, Euclidean": f"sgda[{options},geometry=euclidean]", "mirror-prox": f"mirror-prox[{options}]"}
-    for label, method in methods.items():
-        run = ["run", "-p", spec, "-m", method, "-n", n, "-r", REPS, "--format", "json"]
-        timing = saddlebench("--plugin", HERE / "numpy_method.py", *run)
+    sgda, numpy_sgda = f"sgda[sampling=replace,passes={passes}]", f"numpy-sgda[passes={passes}]"
+    contenders = {"saddlebench": (sgda, None), "third party's solve": (numpy_sgda, None)}
+    contenders["third party's update"] = f"momentum[sampling=replace,passes={passes}]", None
+    if arguments.before:
+        contenders |= {
+            "before": (sgda, arguments.before),
+            "third party's solve, before": (numpy_sgda, arguments.before),
+        }
+    for label, (method, command) in contenders.items():
+        plugin = HERE / ("momentum.py" if "update" in label else "numpy_method.py")
+        run = ["--plugin", plugin, "run", "-p", spec, "-m", method, "-n", n, "--format", "json"]
+        with tempfile.TemporaryDirectory() as folder:
+            timing = saddlebench(*run, "-r", REPS, folder=folder, command=command)
+            in_loop = sb.load(Path(folder, "saddlebench.db")).repetitions().seconds.mean()
         (row,) = timing.rows
         require_same_risk(f"On {name}, each peer", row, risks)
-        costs[f"saddlebench {label}"] = timing.seconds / (row["gradients"] * REPS)
-        loop_only[f"saddlebench {label}"] = row["seconds"] / row["gradients"]
-    return costs, loop_only
+        costs[f"{label}, whole command"] = timing.seconds / (row["gradients"] * REPS)
+        costs[f"{label}, loop"] = in_loop / row["gradients"]
+        if label == "saddlebench":
+            costs[f"{label}, loop with -r 1"] = saddlebench(*run, "-r", 1).rows[0]["seconds"] / row["gradients"]
+    return costs
 
 
 def steps(arguments):
     for name, spec, case, n, passes in workloads(arguments.a9a):
         # Other load on the host can double a time for minutes, so everyone takes turns and keeps their best.
-        costs, loop_only = zip(*(one_round(name, spec, case, n, passes) for _ in range(arguments.rounds)), strict=True)
+        costs = [one_round(arguments, name, spec, case, n, passes) for _ in range(arguments.rounds)]
         best = {label: min(each[label] for each in costs) for label in costs[0]}
         print(f"\n{name}, n = {n}, {n * passes} gradients, {REPS} repetitions, best of {arguments.rounds}")
-        print(f"{'':34}{'ns a gradient':>14}{'worst':>8}{'× plain':>9}{'× JAX':>7}{'in the loop, ns':>17}")
+        print(f"{'':46}{'ns a gradient':>14}{'worst':>8}{'× plain':>9}{'× JAX':>7}{'÷ fused':>9}")
         for label, cost in best.items():
             times = f"{1e9 * cost:14.0f}{1e9 * max(each[label] for each in costs):8.0f}"
-            ratios = f"{best['plain loop'] / cost:9.1f}{best['JAX'] / cost:7.2f}"
-            loop = f"{1e9 * min(each[label] for each in loop_only):17.0f}" if label in loop_only[0] else ""
-            print(f"{label:34}{times}{ratios}{loop}", flush=True)
+            ratios = f"{best['plain loop'] / cost:9.1f}{best['JAX'] / cost:7.2f}{cost / best['fused Numba']:9.2f}"
+            print(f"{label:46}{times}{ratios}", flush=True)
+
+
+def curves(arguments):
+    if not arguments.a9a:
+        return
+    problem = f"auc[data={arguments.a9a.resolve()}]"
+    run = ["run", "-p", problem, "-m", "sgda[passes=64,sampling=shuffle]", "-n", 32561, "-r", 20]
+    rounds = [[saddlebench(*run, *flag) for flag in ([], ["--curves"])] for _ in range(arguments.rounds)]
+    without, watched = (min(own, key=lambda timing: timing.seconds) for own in zip(*rounds, strict=True))
+    print(f"\nSGDA for 64 passes on a9a, 20 repetitions: {without.seconds:.1f} s, {without.megabytes:.0f} MB")
+    print(f"  with curves {watched.seconds / without.seconds:.2f} times as long, {watched.megabytes:.0f} MB")
 
 
 def benchopt(arguments):
@@ -134,20 +155,22 @@ def benchopt(arguments):
 
 
 def workers(arguments):
-    timings = defaultdict(list)
-    for _ in range(arguments.rounds):
+    commands = {"table1": None} | ({"table1, before": arguments.before} if arguments.before else {})
+    timings = {name: defaultdict(list) for name in commands}
+    for _, (name, command) in product(range(arguments.rounds), commands.items()):
         with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryDirectory() as folder:
-            run = partial(saddlebench, "run", cores=2, NUMBA_CACHE_DIR=cache)
-            timings["cold"].append(run())
-            timings["two"].append(run(folder=folder))
-            timings["again"].append(run(folder=folder))
-            timings["one"].append(run("-j", 1))
-    cold, two, again, one = (min(own, key=lambda timing: timing.seconds) for own in timings.values())
-    print(f"\ntable1: one worker {one.seconds:.1f} s, two {two.seconds:.1f} s ({one.seconds / two.seconds:.2f} ×)")
-    ratios = (f"{a.seconds / b.seconds:.2f}" for a, b in zip(timings["one"], timings["two"], strict=True))
-    print(f"  best of {arguments.rounds}; round by round {', '.join(ratios)}")
-    print(f"  largest process {two.megabytes:.0f} MB; compiling adds {cold.seconds - two.seconds:.1f} s")
-    print(f"  from the store {again.seconds:.2f} s; --help {saddlebench('--help').seconds:.2f} s")
+            run = partial(saddlebench, "run", cores=2, command=command, NUMBA_CACHE_DIR=cache, XDG_CACHE_HOME=cache)
+            timings[name]["cold"].append(run())
+            timings[name]["two"].append(run(folder=folder))
+            timings[name]["again"].append(run(folder=folder))
+            timings[name]["one"].append(run("-j", 1))
+    for name, kinds in timings.items():
+        cold, two, again, one = (min(own, key=lambda timing: timing.seconds) for own in kinds.values())
+        print(f"\n{name}, best of {arguments.rounds}: cold {cold.seconds:.1f} s, warm {two.seconds:.1f} s")
+        print(
+            f"  one worker takes {one.seconds / two.seconds:.2f} times as long; largest process {two.megabytes:.0f} MB"
+        )
+        print(f"  from the store {again.seconds:.2f} s; --help {saddlebench('--help').seconds:.2f} s", flush=True)
 
 
 def scaling(arguments):
@@ -166,18 +189,30 @@ def scaling(arguments):
 
 def main():
     # Memory is measured first: a command's peak starts at the size of this process, which the peers raise.
-    parts = {part.__name__: part for part in (workers, scaling, benchopt, steps)}
+    parts = {part.__name__: part for part in (workers, scaling, benchopt, curves, steps)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--a9a", type=Path, help="LIBSVM's a9a file; without it that workload is left out")
-    parser.add_argument("--rounds", type=int, choices=range(1, 10), default=3, help="of workers and steps")
+    parser.add_argument("--before", type=Path, help="the saddlebench command of an earlier release, to time as well")
+    parser.add_argument("--rounds", type=int, choices=range(1, 10), default=3, help="of workers, curves and steps")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= set(parts):
         parser.error(f"the parts are {', '.join(parts)}")
     os.sched_setaffinity(0, sorted(ALL_CORES)[:1])
     threadpool_limits(1)
     # Compile the kernels once, as the peers do before they are timed.
-    saddlebench("run", "-m", "sgda[sampling=replace,geometry=[entropy,euclidean]]", "-n", 8, "-r", 2)
+    problems = [
+        f"-p{spec}"
+        for spec in (
+            "matrix-game",
+            "auc",
+            *[f"auc[data={arguments.a9a and arguments.a9a.resolve()}]"] * bool(arguments.a9a),
+        )
+    ]
+    for command in {None, arguments.before}:
+        for plugin, method in (("numpy_method", "numpy-sgda"), *[("momentum", "momentum")] * (command is None)):
+            run = ["run", *problems, "-msgda[sampling=replace]", "-m", method, "-n", 8, "-r", 2]
+            saddlebench("--plugin", HERE / f"{plugin}.py", *run, command=command)
     for name in sorted(arguments.parts or parts, key=list(parts).index):
         parts[name](arguments)
 

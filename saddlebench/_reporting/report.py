@@ -103,7 +103,7 @@ def _cautions(subject: Subject) -> Iterator[Block]:
     for (method, parameter, value), own in edges.items():
         yield Paragraph(
             f"The tuned {parameter} = {value:g} of {methods[method]} on {listed(problems[e['problem']] for e in own)} "
-            "lies on the edge of the values tried; a better one may lie beyond. Give others, as in tune(LOW..HIGH).",
+            "lies on the edge of the grid; a better one may lie beyond. Give others, as in tune(LOW..HIGH).",
             "warning",
         )
     for problem, rows in grouped(summary["rows"], "problem").items():
