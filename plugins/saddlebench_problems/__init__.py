@@ -7,11 +7,12 @@ from .matrix_game import MatrixGame
 from .policy_evaluation import PolicyEvaluation
 from .quadratic import Quadratic
 from .regression_game import RegressionGame
+from .robust_logistic import RobustLogistic
 
 
 @hookimpl
 def saddlebench_plugins() -> list[type]:
-    return [MatrixGame, Auc, Quadratic, PolicyEvaluation, RegressionGame]
+    return [MatrixGame, Auc, Quadratic, PolicyEvaluation, RegressionGame, RobustLogistic]
 
 
 # Any later name gives way to a third party's plugin that has it too.
