@@ -138,10 +138,20 @@ def test_a_metric_can_see_the_sample(inline):
 def test_what_cannot_be_measured_along_a_run_is_absent_with_its_reason(cli):
     wild = plugin_file("wild", "task.gradient(x, y, 0); task.checkpoint(x + 9, y); task.gradient(x, y, 1)")
     outcome = cli(
-        "--plugin", wild, "run", "-p", "matrix-game[lam=0]", "-mwild", "-n8", "-r2", "--curves", "--format", "json"
+        "--plugin",
+        wild,
+        "run",
+        "-p",
+        "quadratic[sigma=0,coupling=0]",
+        "-mwild",
+        "-n8",
+        "-r2",
+        "--curves",
+        "--format",
+        "json",
     )
     start, middle, end = outcome.json["curves"]
-    assert outcome.status == 0 and middle["strong"] is None and start["strong"] == end["strong"] > 0
+    assert outcome.status == 0 and middle["strong"] is None and start["empirical"] == end["empirical"] > 0
     assert "outside the domain" in middle["absent"]["strong"] and "unique" in end["absent"]["distance"]
     assert "not known to be unique" in cli("report").prose
 
@@ -152,3 +162,24 @@ def test_pooled_curves_are_means_over_the_instances(cli):
     ends = [row["test_auc"] for row in found["rows"]]
     assert found["experiments"][0]["pooled_curves"][-1]["test_auc"] == pytest.approx(np.mean(ends))
     assert any(title.startswith("test_auc along a run") for title in sb.load().charts())
+
+
+def test_without_a_gap_the_curves_have_the_distance_and_the_gradients_norm(inline):
+    bilinear = "quadratic[sigma=0,radius=inf,variance=0]"
+
+    class Spiral(sb.GradientMethod):
+        def update(self, run, z, eta):
+            return (z := run.step(z, run.field(z), 0.1)), z
+
+        def step_sizes(self, brief):
+            return sb.Schedule(1.0)
+
+        def needs(self, brief):
+            return None
+
+    _, (entries,) = curves([Spiral(averaging="last")], bilinear, reps=2)
+    for entry in entries:
+        # Each step turns the point, and moves it out by √(1 + η²).
+        grown = entries[0]["distance"] * 1.01 ** (entry["gradients"] / 2)
+        assert (entry["distance"], entry["gradient_norm"]) == pytest.approx((grown, grown))
+        assert entry["strong"] is None and entry["absent"]["strong"]

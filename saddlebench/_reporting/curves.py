@@ -90,7 +90,7 @@ def _chart(view: View, problem: str, methods: dict[str, list[Record]], key: str,
     entries = [entry for own in methods.values() for entry in own]
     # A method that shows only its start and its end, as SAA does, is the level to reach.
     levels = {method: own[-1] for method, own in methods.items() if len(own) == 2 and own[-1].get(key) is not None}
-    y = Axis(name, log=key in FIGURES and key != "generalisation")
+    y = Axis(name, log=key in (*FIGURES, "gradient_norm") and key != "generalisation")
     for cost, label in COSTS.items():
         series = [
             plots.line(subject, method, [plots.point(entry, entry[cost], key) for entry in own if key in entry])
@@ -106,4 +106,4 @@ def _chart(view: View, problem: str, methods: dict[str, list[Record]], key: str,
     pooled = {label for each in view.experiment["pooled"] if each["problem"] == problem for label in each["problems"]}
     caption += plots.cautions(view, [row for label in pooled or [problem] for row in view.lasts(label)])
     title = f"{name[0].upper() + name[1:] if key in NAMES else name} along a run on {view.problem_names[problem]}"
-    return Chart(title, caption, panels, measure=name, printed=key not in UNPRINTED)
+    return Chart(title, caption, panels, measure=name, printed=key not in UNPRINTED or entries[-1]["strong"] is None)

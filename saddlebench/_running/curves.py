@@ -13,9 +13,9 @@ from .._contracts.metric import Metric, Sample, one_each, values_of
 from .._contracts.problem import Problem, population_of
 from .._contracts.seeds import Seeds
 from .._contracts.trail import Trail
-from .._measuring import risks
-from .._objectives.constants import own_constants
-from .._objectives.optimum import optimum_of
+from .._measuring import nearness, risks
+from .._objectives.composite import why_no_gap
+from .._objectives.objective import gradient_norm
 from .._store.entry import Entry
 from .._store.repetitions import CURVE, END, METRIC, START
 from .solving import Solved, solve
@@ -99,38 +99,33 @@ class Curves:
             return []
 
     def _figures(self, z: Array) -> dict[str, Array]:
-        problem, (x, y) = self._problem, np.hsplit(z, [self._problem.X.dim])
-        x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
-        takers: dict[str, Callable[[], dict[str, Array]]] = {"distance": lambda: {"distance": self._distance(z)}}
-        takers["metrics"] = lambda: {METRIC + k: one_each(v, x) for k, v in problem.metrics(x.copy(), y.copy()).items()}
+        problem = self._problem
+        x, y = map(np.ascontiguousarray, np.hsplit(z, [problem.X.dim]))
+        population = population_of(problem)
+        takers: dict[str, Callable[[], dict[str, Array | None]]] = {
+            "distance": lambda: {"distance": nearness.distance(problem, x, y)},
+            "metrics": lambda: {METRIC + k: one_each(v, x) for k, v in problem.metrics(x.copy(), y.copy()).items()},
+        }
         takers |= {metric.name: partial(self._metric, metric, x, y) for metric in self._metrics}
-        if (np.isfinite(z).all(axis=1) & problem.X.contains(x) & problem.Y.contains(y)).all():
+        if not nearness.is_unique(problem):
+            self._absent["distance"] = "the saddle point is not known to be unique"
+        if why := why_no_gap(problem):
+            self._absent["strong"] = why
+            takers["gradient_norm"] = lambda: {f"{METRIC}gradient_norm": gradient_norm(population, x, y)}
+        elif (np.isfinite(z).all(axis=1) & problem.X.contains(x) & problem.Y.contains(y)).all():
             takers["empirical"] = lambda: {"empirical": self._sample.empirical().gap(x, y)}
-            takers["strong"] = lambda: vars(risks.measure(population_of(problem), self._value, x, y))
+            takers["strong"] = lambda: vars(risks.measure(population, self._value, x, y))
             if len(z) > 1 and not problem.max_draws():
-                takers["weak"] = lambda: {
-                    "weak": risks.weak_terms(population_of(problem), x, y),
-                    "block": np.full(len(z), len(z)),
-                }
+                takers["weak"] = lambda: {"weak": risks.weak_terms(population, x, y), "block": np.full(len(z), len(z))}
         else:
             self._absent["strong"] = self._absent["empirical"] = "a checkpoint lies outside the domain"
         figures: dict[str, Array] = {}
         for name, take in takers.items():
             try:
-                figures |= take()
+                figures |= {key: values for key, values in take().items() if values is not None}
             except Exception as error:
-                self._absent[name] = str(error) if isinstance(error, _Undefined) else explain(error)
+                self._absent[name] = explain(error)
         return figures
 
-    def _metric(self, metric: Metric, x: Array, y: Array) -> dict[str, Array]:
-        values = values_of(metric, self._problem, x, y, self._sample)
-        return {} if values is None else {METRIC + metric.name: values}
-
-    def _distance(self, z: Array) -> Array:
-        if own_constants(self._problem).sigma <= 0:
-            raise _Undefined("the saddle point is not known to be unique")
-        return np.asarray(np.linalg.norm(z - optimum_of(population_of(self._problem)).site.z, axis=1))
-
-
-class _Undefined(Exception):
-    """A figure does not exist on this problem."""
+    def _metric(self, metric: Metric, x: Array, y: Array) -> dict[str, Array | None]:
+        return {METRIC + metric.name: values_of(metric, self._problem, x, y, self._sample)}
