@@ -1,6 +1,7 @@
 """Unbounded domains, proximal terms and a third party's domain."""
 
 import re
+import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -289,3 +290,30 @@ def test_check_finds_a_planted_fault(base, member, wrong, words):
     term, domain = (faulty(1.0), box) if base == "Length" else (None, faulty(5, 1.0))
     with pytest.raises(AssertionError, match=words):
         sb.check(with_terms(term, domains=(domain, sb.Ball(5))))
+
+
+def test_a_wide_problem_is_scored_without_a_square_matrix():
+    dim, mean = 100_000, np.linspace(-1, 1, 100_000)
+
+    class Wide(documented("SparseMean")):
+        def domains(self):
+            return sb.Space(dim), sb.Space(1)
+
+        def support(self):
+            return np.array([0.0, 2.0]), np.array([0.5, 0.5])
+
+        def sample(self, rng, size):
+            return 2.0 * rng.integers(2, size=size)
+
+        def loss(self, x, y, draws):
+            return np.sum(x * (x / 2 - draws[:, None] * mean), axis=1) - y[:, 0] ** 2 / 2
+
+        def gradient(self, x, y, draws):
+            return x - draws[:, None] * mean, -y
+
+    tracemalloc.start()
+    facts, found = survey(Wide()), scores(Wide(), np.zeros((1, dim)), np.zeros((1, 1)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert facts["limit"] is None and "2,500 coordinates" in facts["limit_reason"] and peak < 200 * 8 * dim
+    assert found["strong"][0] == pytest.approx(np.sum(soft(mean, 0.3) ** 2) / 2, rel=1e-12)
