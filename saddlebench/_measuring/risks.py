@@ -38,7 +38,7 @@ class Risks:
 
 def absent(count: int) -> Risks:
     """Where there is no gap."""
-    return Risks(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count), np.full(count, np.nan))
+    return Risks(*np.full((4, count), np.nan))
 
 
 def measure(population: Objective, value: float, x: Array, y: Array) -> Risks:
