@@ -317,3 +317,14 @@ def test_a_wide_problem_is_scored_without_a_square_matrix():
     tracemalloc.stop()
     assert facts["limit"] is None and "2,500 coordinates" in facts["limit_reason"] and peak < 200 * 8 * dim
     assert found["strong"][0] == pytest.approx(np.sum(soft(mean, 0.3) ** 2) / 2, rel=1e-12)
+
+
+def test_the_terminal_says_why_there_is_no_gap(cli):
+    np.savetxt("points.csv", np.zeros((1, 10)), delimiter=",")
+    ran, scored = (
+        cli("run", "-p", BILINEAR, "-m", "saa", "-m", "sgda", "-r", "10"),
+        cli("score", "-p", BILINEAR, "points.csv"),
+    )
+    for outcome in (ran, scored, cli("describe", BILINEAR)):
+        assert outcome.status == 0 and "no curvature" in " ".join(outcome.out.split())
+    assert "3.535533906e+00" in scored.out and "In distance, saa scores" in " ".join(ran.out.split())

@@ -84,7 +84,8 @@ def _alone(view: View, lasts: list[Record]) -> str | None:
     row = next((row for row in lasts if not (row["failed"] or row["pending"])), {})
     if row.get("strong") is None:
         reason = (row.get("unmeasurable") or {}).get("strong")
-        return reason and f"for {view.names([row])}, {reason}"
+        shared = reason and reason == view.subject.problems[row["problem"]].get("gap_reason")
+        return reason if shared else reason and f"for {view.names([row])}, {reason}"
     text = f"{view.names([row])} has a mean strong risk of {numbers.risk(row['strong'], row['strong_ci'])}"
     limit = numbers.figure(row["times_limit"], row["times_limit_ci"])
     return text + f", which is {limit} times the statistical limit" * bool(row["times_limit"])

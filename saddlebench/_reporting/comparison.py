@@ -112,7 +112,11 @@ def remark(row: Record) -> str:
 
 def risk_cell(row: Record, measure: str, with_interval: bool = True) -> str:
     if measure in (row["unmeasurable"] or ()):
-        return "below what can be measured"
+        return (
+            "no gap"
+            if row.get("gradient_norm") is not None and row["numerical_error"] is None
+            else "below what can be measured"
+        )
     return numbers.risk(row[measure], row[f"{measure}_ci"] if with_interval else None)
 
 

@@ -53,6 +53,8 @@ def _reading_blocks(problem: Record) -> Iterator[Block]:
 def _problem_blocks(problem: Record) -> Iterator[Block]:
     yield Heading("Constants and assumptions", 2)
     yield Paragraph(f"x in {problem['domains'][0]}; y in {problem['domains'][1]}; {problem['geometry']} geometry.")
+    for side, term in zip("xy", problem.get("proximal_terms", ()), strict=False):
+        yield from [Paragraph(f"The proximal term of {side} is {term}; the constants leave it out.")] if term else ()
     yield Table(
         ["constant", "value"],
         [[text, numbers.figure(problem["constants"][key])] for key, text in SYMBOLS.items()],
@@ -70,7 +72,12 @@ def _problem_blocks(problem: Record) -> Iterator[Block]:
         else:
             more = ", … (--format json gives them all)" * (len(point) > LONGEST_VECTOR)
             yield Paragraph(f"{side} = {', '.join(f'{value:.6g}' for value in point[:LONGEST_VECTOR])}{more}")
-    yield Paragraph(f"The value, min max F, is {problem['value']:.10g}; the duality gap there is {problem['gap']:.1e}.")
+    if reason := problem.get("gap_reason"):
+        yield Paragraph(f"The value there is {problem['value']:.10g}. There are no risks: {reason}.")
+    else:
+        yield Paragraph(
+            f"The value, min max F, is {problem['value']:.10g}; the duality gap there is {problem['gap']:.1e}."
+        )
     if (error := problem.get("value_error")) and error > 1e-10 * abs(problem["value"]):
         yield Paragraph(f"The value's numerical error may be {error:.1e}.")
     if "interpretation" in problem:
@@ -87,6 +94,12 @@ def _problem_blocks(problem: Record) -> Iterator[Block]:
 
 
 def score_blocks(scores: Record) -> Iterator[Block]:
+    if reason := scores.get("gap_reason"):
+        names = [name for name in ("distance", "gradient_norm") if scores[name] is not None]
+        points = enumerate(zip(*(scores[name] for name in names), strict=True), 1)
+        yield Table(["point", *names], [[Number(i), *(Number(f"{each:.9e}") for each in own)] for i, own in points])
+        yield Paragraph(f"There are no risks: {reason}.")
+        return
     lost = scores["unmeasurable"]
     rows = [
         [

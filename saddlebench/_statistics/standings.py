@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._measuring.nearness import NAMES
 from .cells import Measured, by_pairing
 from .estimates import FEWEST_REPS, Estimate, difference, geometric_mean, ratio, why_no_interval
 
@@ -91,13 +92,14 @@ def crowned(records: list[Record]) -> list[Record]:
 
 
 def metric_differences(cells: Sequence[Measured]) -> Iterator[Record]:
-    """At the largest budget: each metric, less that of the method of lowest risk or else of its own highest mean."""
+    """At the largest budget: each metric, less that of the method of lowest risk or else of its own best mean."""
     lasts = [series[-1] for series in by_pairing(cells).values()]
     for group in _groups([last for last in lasts if last.repetitions.ok.all()]):
         for metric in dict.fromkeys(name for each in group for name in each.metrics):
             rivals = [each for each in group if metric in each.metrics and math.isfinite(each.metrics[metric].value)]
             for each in rivals if len(rivals) > 1 else ():
-                best = _lowest(rivals, "strong") or max(rivals, key=lambda rival: rival.metrics[metric].value)
+                sign = -1 if metric in NAMES and each.survey.get("gap_reason") else 1
+                best = _lowest(rivals, "strong") or max(rivals, key=lambda rival: sign * rival.metrics[metric].value)
                 gap = difference(each.metrics[metric], best.metrics[metric])
                 if each is not best and gap.replicates is not None and not np.any(gap.replicates):
                     gap = replace(gap, replicates=None)
