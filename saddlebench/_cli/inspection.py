@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.errors import InputError, explain
+from .._base.progress import activity
 from .._base.specs import parse_spec
 from .._checking.runner import check_all
 from .._measuring.scores import scores
@@ -36,7 +37,7 @@ def _emit(format_: str, data: Any, blocks: Iterable[Block]) -> None:
 def _plugin_code(label: str) -> Iterator[None]:
     """Keep a plugin's prints out of the results, and turn its exception into a message."""
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), activity(f"Working on {label}"):
             yield
     except InputError:
         raise

@@ -15,6 +15,7 @@ import click
 from .._base.defaults import DEFAULT_STORE, DEFAULT_TIMEOUT
 from .._base.errors import InputError
 from .._base.threads import limit_threads
+from .status import ticking
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -197,7 +198,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status = cli.main(prog_name="saddlebench", standalone_mode=False)
+        with ticking():
+            status = cli.main(prog_name="saddlebench", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()

@@ -3,19 +3,22 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
+from .._base.progress import Activity, activity
 from .._registry.registry import Registry
 from .._reporting.document import printable
 from .._reporting.layout import wrap
 from .._running.dispatch import Observer
+from .status import status
 
 
 def say(message: str) -> None:
     """A terminal would break a long message within a word. In a log it stays one line."""
     text = printable(message)
     lines = wrap(text, shutil.get_terminal_size().columns) if sys.stderr.isatty() else [text]
+    status.erase()
     print(*lines, sep="\n", file=sys.stderr)
 
 
@@ -27,43 +30,29 @@ def load_registry(plugins: Sequence[Path]) -> Registry:
 
 
 class Progress(Observer):
-    """A bar for each stage, if standard error is a terminal."""
+    """Keeps the status line at the stage's count."""
 
     def __init__(self) -> None:
-        self._bar: Any = None
+        self._open = ExitStack()
+        self._name, self._done, self._total, self._activity = "", 0, 0, Activity("")
         self._warned: set[str] = set()
 
     def stage(self, name: str, repetitions: int) -> None:
         self.close()
-        if repetitions and sys.stderr.isatty():
-            from rich import console, progress
-
-            # No refreshing thread: workers can only be forked from a process that has none.
-            self._bar = progress.Progress(
-                "{task.description}",
-                progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-                "repetitions",
-                progress.TimeElapsedColumn(),
-                console=console.Console(file=sys.stderr),
-                auto_refresh=False,
-                transient=True,
-                redirect_stdout=False,
-                redirect_stderr=False,
-            )
-            self._bar.add_task(name, total=repetitions)
-            self._bar.start()
+        self._name, self._done, self._total = name, 0, repetitions
+        self._activity = self._open.enter_context(activity(name))
+        self.advance(0)
 
     def advance(self, repetitions: int) -> None:
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], advance=repetitions, refresh=True)
+        self._done += repetitions
+        if self._total:
+            self._activity.text = f"{self._name}: {self._done:,} of {self._total:,} repetitions"
+            self._activity.share = self._done / self._total
+        # For systems without the timer.
+        status.show()
 
     def say(self, message: str) -> None:
-        if self._bar and not self._bar.finished:
-            self._bar.console.print(printable(message), markup=False, highlight=False, emoji=False)
-        else:
-            self.close()
-            say(message)
+        say(message)
 
     def warn(self, message: str) -> None:
         if message not in self._warned:
@@ -71,6 +60,4 @@ class Progress(Observer):
             self.say(f"Warning: {message}")
 
     def close(self) -> None:
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
+        self._open.close()
