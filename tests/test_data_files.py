@@ -128,8 +128,8 @@ def test_numbers_survive_to_the_last_bit(rows, separator):
         ("1 1:0.5\n\n-1 1:inf", "line 3 has '1:inf'"),
         ("1 2:1 1:1\n-1 1:1", "line 1 .* indices must rise"),
         ("My data\n1 1:1\n-1 1:2", "line 1 starts with 'My'"),
-        ("1 5000000000:1\n-1 1:1", "limit of 2,000 features"),
-        ("1 2001:1\n-1 1:1", "limit of 2,000 features"),
+        ("1 5000000000:1\n-1 1:1", "limit of 5,000,000 features"),
+        ("1 5000001:1\n-1 1:1", "limit of 5,000,000 features"),
     ],
     ids=lambda value: str(value)[:25],
 )

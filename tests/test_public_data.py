@@ -61,3 +61,27 @@ def test_what_the_row_player_gets(cli, spec, gets):
     found = cli("describe", f"matrix-game[payoff={DATA / spec},lam=0]", "--format", "json").json
     assert found["row_player_gets"] == pytest.approx(gets, abs=1e-10)
     assert spec != "oneill.nfg" or found["x"] == pytest.approx([0.4, 0.2, 0.2, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("spec", "value"),
+    [
+        ("rcv1_small.svm,beta=0.1,radius=100", -0.008788235923791346),
+        ("rcv1_small.svm,beta=0.001,radius=100", -0.1781904127204844),
+        ("reuters-acq.train.svm,beta=0.1,radius=100", -0.02024070995402349),
+        ("reuters-acq.train.svm,beta=0.001,radius=100", -0.20165502651455697),
+        ("PCMAC.mat,beta=0.1,radius=100", -0.016921809397549968),
+        ("PCMAC.mat,beta=0.001,radius=100", -0.18297075926794293),
+        ("heart_scale,beta=0.01,l1=0.02,radius=inf", -0.10494120920444601),
+    ],
+)
+def test_the_optima_of_wide_and_l1_problems(cli, spec, value):
+    found = cli("describe", f"auc[scale=unit,data={DATA / spec}]", "--format", "json").json
+    assert found["value"] == pytest.approx(value, abs=1e-12)
+    assert "l1" not in spec or np.count_nonzero(found["x"][:-2]) == 7
+
+
+def test_the_test_auc_on_reuters():
+    train, test = (DATA / f"reuters-acq.{part}.svm" for part in ("train", "test"))
+    instance = problem(f"auc[data={train},test={test},beta=0.001,radius=100]")
+    assert instance.metrics(*instance.population().saddle())["test_auc"][0] == pytest.approx(0.9956, abs=5e-5)

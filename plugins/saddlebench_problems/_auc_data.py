@@ -9,7 +9,8 @@ import numpy as np
 
 from saddlebench import Array, Dataset, InputError
 
-from ._scaling import Matrix, scaled
+from ._auc_metric import areas
+from ._scaling import Matrix, is_sparse, scaled
 
 BUNDLED = {
     "breast_cancer": ("breast_cancer.csv", ["malignant", "benign"]),
@@ -27,16 +28,14 @@ class Rows:
     """Each row's index in `group_names`, if the problem names a group column. A group may lack training rows."""
     group_names: tuple[str, ...] = ()
 
+    def scores(self, weights: Array, rows: Array) -> Array:
+        """The inner product of each row of `weights` with the row of features that has that number."""
+        own = self.features[rows]
+        return np.asarray((own.multiply(weights) if is_sparse(own) else weights * own).sum(axis=-1))
+
     def auc(self, weights: Array) -> Array:
         """For each row of `weights`: the chance that a positive outscores a negative, ties counting half."""
-        areas = np.empty(len(weights))
-        for row, w in enumerate(weights):
-            # Unlike BLAS, einsum gives equal rows equal scores wherever they lie, so ties stay ties.
-            scores = np.einsum("ij,j->i", self.features, w)
-            negatives, positives = np.sort(scores[~self.positive]), np.sort(scores[self.positive])
-            wins = negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
-            areas[row] = wins / (2 * len(positives) * len(negatives))
-        return areas
+        return areas(self.features, self.positive, weights)
 
 
 def built_in(name: str, positive: str | None) -> Dataset:
@@ -87,19 +86,26 @@ def prepare(data: Dataset, is_test: Array, scale: str) -> tuple[Rows, Rows | Non
     if is_test.any() and len(set(data.positive[is_test])) < 2:
         raise InputError("The test rows have one class only, so they have no AUC.")
     train, test = scaled(data.features, is_test, scale, bool(data.missing_cells))
-    held_out = Rows(test, data.positive[is_test]) if is_test.any() else None
-    return Rows(train, data.positive[~is_test]), held_out
+    names, codes = ((), None) if data.groups is None else np.unique(data.groups, return_inverse=True)
+
+    def rows(features: Matrix, own: Array) -> Rows:
+        return Rows(features, data.positive[own], None if codes is None else codes[own], tuple(map(str, names)))
+
+    return rows(train, ~is_test), rows(test, is_test) if is_test.any() else None
 
 
-def facts(data: Dataset, is_test: Array) -> dict[str, Any]:
+def facts(data: Dataset, is_test: Array, default_scale: str | None) -> dict[str, Any]:
     """What was read, for people to check against what they meant."""
     own = data.positive[~data.is_test]
     encoded = data.features.shape[1]
-    summary = f"Read {len(own):,} rows and {data.columns} features"
-    summary += f" ({encoded} after one-hot encoding)." if encoded != data.columns else "."
+    mark, nonzeros = "," * (encoded > 2001), data.features.nnz if is_sparse(data.features) else None
+    summary = f"Read {len(own):,} rows and {data.columns:{mark}} features"
+    summary += f" ({encoded:{mark}} after one-hot encoding)." if encoded != data.columns else "."
     summary += f" The label column is '{data.label}'." if data.label else ""
     summary += f" The positive class is '{data.positive_class}' ({own.mean():.1%})."
     summary += f" Test rows: {is_test.sum():,}." if is_test.any() else ""
+    summary += f" It has {nonzeros:,} nonzeros." if nonzeros is not None else ""
+    summary += f" The scaling is scale={default_scale}, the default at this size." if default_scale else ""
     if data.missing_cells:
         summary += f" Missing cells: {data.missing_cells:,} (a number takes the training mean, a text no level)."
     summary += f" Rows left out for want of a label: {data.unlabelled_rows:,}." if data.unlabelled_rows else ""
@@ -111,6 +117,7 @@ def facts(data: Dataset, is_test: Array) -> dict[str, Any]:
         "rows": len(own),
         "features": data.columns,
         "encoded_features": encoded,
+        **({} if nonzeros is None else {"nonzeros": nonzeros}),
         "label": data.label,
         "positive_class": data.positive_class,
         "positive_rate": float(own.mean()),

@@ -5,6 +5,7 @@ import numpy as np
 from saddlebench import Array, RowGradient, kernel
 
 from ._auc_data import Rows
+from ._scaling import is_sparse
 
 # Rows are kept sparse if no more than this share of the cells differ from their column's usual value.
 SPARSE_SHARE = 0.15
@@ -14,6 +15,8 @@ def auc_gradient(rows: Rows, beta: float) -> RowGradient:
     """Reading rows at random is bound by memory, so sparse or one-hot data is kept as one usual row and each
     row's differences from it. Standardising has moved the zeros, hence the usual row."""
     features, shared = rows.features, (rows.positive.astype(float), float(rows.positive.mean()), beta)
+    if is_sparse(features):
+        return RowGradient(_wide, *shared, features.indptr, features.indices, features.data, observe=_wide_row)
     some = features[:: len(features) // 1000 + 1]
     usual = np.quantile(some, 0.5, axis=0, method="lower")
     if np.mean(some != usual) > SPARSE_SHARE:
@@ -72,6 +75,31 @@ def _sparse(
 
 
 @kernel(reorder=True)
+def _wide(
+    x: Array,
+    y: Array,
+    draw: int,
+    in_x: Array,
+    in_y: Array,
+    positive: Array,
+    p: float,
+    beta: float,
+    starts: Array,
+    columns: Array,
+    values: Array,
+) -> None:
+    dim, score = len(x) - 2, 0.0
+    entries = range(np.uint64(starts[draw]), np.uint64(starts[draw + 1]))
+    for k in entries:
+        score += x[np.uint64(columns[k])] * values[k]
+    along, in_x[dim], in_x[dim + 1], in_y[0] = _slopes(score, x[dim], x[dim + 1], y[0], positive[draw], p)
+    for j in range(dim):
+        in_x[j] = 2 * beta * x[j]
+    for k in entries:
+        in_x[np.uint64(columns[k])] += along * values[k]
+
+
+@kernel(reorder=True)
 def _slopes(score: float, a: float, b: float, alpha: float, label: float, p: float) -> tuple[float, ...]:
     """F's derivatives in the score, a, b and α. A branch on the label would be mispredicted half the time."""
     pull_a, pull_b, lean = 2 * (1 - p) * label * (score - a), 2 * p * (1 - label) * (score - b), 2 * (p - label)
@@ -101,4 +129,15 @@ def _sparse_row(
         out[j] = usual[j]
     for k in range(starts[draw], starts[draw + 1]):
         out[columns[k]] += differences[k]
+    out[-1] = 2 * positive[draw] - 1
+
+
+@kernel()
+def _wide_row(
+    draw: int, out: Array, positive: Array, p: float, beta: float, starts: Array, columns: Array, values: Array
+) -> None:
+    for j in range(len(out)):
+        out[j] = 0.0
+    for k in range(starts[draw], starts[draw + 1]):
+        out[columns[k]] = values[k]
     out[-1] = 2 * positive[draw] - 1

@@ -1,7 +1,7 @@
 """What the problems on labelled rows share: the options that name the data, and a draw as a row's number."""
 
 import difflib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +14,16 @@ from saddlebench import Array, Dataset, InputError, Problem, read_dataset
 from . import _auc_data
 from ._auc_data import Rows
 from ._file_problem import FileProblem
-from ._scaling import is_sparse
+from ._scaling import Matrix, is_sparse
+
+# Up to this many features, a matrix with a row and a column for each is quickly decomposed. A LIBSVM file that
+# counts from 0 to 2,000 has one more than that.
+NARROW = 2_001
+
+
+def is_wide(features: Matrix) -> bool:
+    """The reader keeps data sparse only if it is wide or very long."""
+    return is_sparse(features) or features.shape[1] > NARROW
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class _DataOptions(Problem):
         "breast_cancer", description="a file, a scikit-learn data set, or gaussian"
     )
     scale: Literal["standard", "unit", "none"] = Field(
-        "standard", description="standard: z-scores over the largest row norm; unit: rows of length 1"
+        "standard", description="standard: z-scores over the largest row norm; unit (for wide data): rows of length 1"
     )
     test: float | Path | None = Field(None, union_mode="left_to_right", description="a fraction or a file")
     split: int = Field(0, ge=0, description="seed of the stratified test fraction")
@@ -68,35 +77,23 @@ class DataProblem(FileProblem, _DataOptions):
         is_test = (
             _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
         )
-        train, test = _auc_data.prepare(data, is_test, self.scale)
-        if (column := self._group_column()) is not None:
-            codes, names = self._groups(data, column)
-            train = replace(train, groups=codes[~is_test], group_names=names)
-            test = test and replace(test, groups=codes[is_test], group_names=names)
-        return Prepared(train, test, _auc_data.facts(data, is_test))
+        if by_width := is_wide(data.features) and self.scale == "standard" and "scale" not in self.model_fields_set:
+            # In the parameter itself, so that reports and fingerprints have the scaling that was used.
+            vars(self)["scale"] = "unit"
+        facts = _auc_data.facts(data, is_test, "unit" if by_width else None)
+        return Prepared(*_auc_data.prepare(data, is_test, self.scale), facts)
 
     def _group_column(self) -> str | None:
         """The column, by name or number, that is kept out of the features and comes back as `Rows.groups`."""
         return None
 
-    def _dataset(self, **changes: Any) -> Dataset:
+    def _dataset(self) -> Dataset:
         reading: dict[str, Any] = self._reading("label", "drop", "categorical", "numeric", "header")
-        reading["test"] = self.test if isinstance(self.test, Path) else None
-        column = self._group_column()
+        reading |= {"test": self.test if isinstance(self.test, Path) else None, "groups": self._group_column()}
         if isinstance(self.data, Path):
-            reading["drop"] = self.drop if column is None else [*self.drop, column]
-            return read_dataset(self.data, positive=self.positive, **reading | changes)
-        self._require_no_file_options(reading | {"the group column": column}, f"{self.data} is no file")
+            return read_dataset(self.data, positive=self.positive, sparse="auto", **reading)
+        self._require_no_file_options(reading, f"{self.data} is no file")
         return _auc_data.built_in(self.data, self.positive)
-
-    def _groups(self, data: Dataset, column: str) -> tuple[Array, tuple[str, ...]]:
-        """From the column's one-hot code. Groups are named by their numbers."""
-        whole = self._dataset(drop=self.drop, categorical=[*self.categorical, column])
-        widths = [{"label": 0, "dropped": 0, "number": 1}.get(part, part.split()[0]) for _, part, *_ in whole.preview]
-        place = next(i for i, (a, b) in enumerate(zip(whole.preview, data.preview, strict=True)) if a[1] != b[1])
-        start = sum(int(width) for width in widths[:place] if width != "row")
-        codes = whole.features[:, start : start + int(widths[place])].argmax(axis=1)
-        return codes, tuple(str(code + 1) for code in range(int(widths[place])))
 
     def sample(self, rng: np.random.Generator, size: int) -> Array:
         rows = len(self._rows.train.positive)

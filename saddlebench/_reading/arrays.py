@@ -49,8 +49,12 @@ def _sparse(stream: io.BytesIO) -> Any:
     import scipy.sparse
 
     stream.seek(0)
-    matrix = scipy.sparse.load_npz(stream)
-    files.require_cells(*(max(size, 1) for size in matrix.shape))
+    return _checked(scipy.sparse.load_npz(stream))
+
+
+def _checked(matrix: Any) -> Any:
+    files.require_cells(max(matrix.shape), 1)
+    files.require_nonzeros(matrix.nnz)
     if hasattr(matrix, "check_format"):
         # Compiled code would follow a damaged index out of bounds.
         matrix.check_format(full_check=True)
@@ -63,12 +67,14 @@ def _matlab(stream: io.BytesIO) -> dict[str, Any]:
     listed = scipy.io.whosmat(stream)
     # What a cell or a struct holds has no size that could be checked before it is unpacked.
     nested = {name: np.array(f"a MATLAB {kind}", object) for name, _, kind in listed if kind in _NESTED}
-    plain = [(name, shape) for name, shape, _ in listed if name not in nested]
-    for _, shape in plain:
+    # A logical matrix may be sparse too.
+    full = [shape for name, shape, kind in listed if name not in nested and kind not in ("sparse", "logical")]
+    for shape in full:
         files.require_cells(shape[0], math.prod(shape[1:]))
-    files.require_bytes(8 * sum(math.prod(shape) for _, shape in plain))
-    loaded = scipy.io.loadmat(stream, variable_names=[name for name, _ in plain])
-    return {name: array for name, array in (loaded | nested).items() if not name.startswith("__")}
+    files.require_bytes(8 * sum(map(math.prod, full)))
+    loaded = scipy.io.loadmat(stream, variable_names=[name for name, _, _ in listed if name not in nested])
+    own = {name: array for name, array in (loaded | nested).items() if not name.startswith("__")}
+    return {name: _checked(array) if hasattr(array, "nnz") else array for name, array in own.items()}
 
 
 _NESTED = ("cell", "struct", "object", "function", "opaque", "unknown")

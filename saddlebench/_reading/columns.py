@@ -32,6 +32,8 @@ class Choices:
     categorical: Sequence[str]
     numeric: Sequence[str]
     header: bool | None
+    # It is among those to drop too.
+    groups: str | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Layout:
     # The columns in which any text is a missing number.
     lenient: set[int]
     decimal: str | None
+    groups: int | None
 
     @property
     def features(self) -> list[str]:
@@ -132,7 +135,8 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     body = body.settled(sorted(set(mostly) - forced | lenient))
     body[:, [target]].require_finite()
     levels = {c: None if c in lenient else _levels(body, c, names[c], c in forced) for c in kept if c != target}
-    layout = Layout(names, target, levels, lenient, body.decimal)
+    groups = None if choices.groups is None else find(names, choices.groups)
+    layout = Layout(names, target, levels, lenient, body.decimal, groups)
     files.require_features(len(layout.features))
     return layout
 
@@ -144,10 +148,16 @@ def find(names: list[str], wanted: str) -> int:
         raise InputError(f"{len(found)} columns are named '{wanted}'. Give the column's number.")
     if found:
         return found[0]
+    if (column := by_number(wanted, len(names))) is None:
+        raise unknown("column", wanted, names)
+    return column
+
+
+def by_number(wanted: str, count: int) -> int | None:
     number = {"first": "1", "last": "-1"}.get(wanted, wanted)
-    if re.fullmatch(r"-?[1-9]\d{0,5}", number) and abs(int(number)) <= len(names):
-        return int(number) - 1 if int(number) > 0 else len(names) + int(number)
-    raise unknown("column", wanted, names)
+    if re.fullmatch(r"-?[1-9]\d{0,8}", number) and abs(int(number)) <= count:
+        return int(number) - 1 if int(number) > 0 else count + int(number)
+    return None
 
 
 def _is_declared_categorical(body: Table, column: int, name: str) -> bool:

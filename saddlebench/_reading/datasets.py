@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError
-from . import columns, doubts, files, labels, libsvm
+from .._base.progress import activity
+from . import columns, doubts, files, labels, libsvm, matrices
 from .arrays import finite, listing, pick, read_arrays
 from .columns import Choices
 from .formats import array_table, read_table
@@ -17,6 +18,8 @@ from .sources import Options, Source, open_source
 from .tables import Table
 
 SHOWN_ROWS = 3
+# Of wide data.
+SHOWN_COLUMNS = 30
 # The label, row names, and the margin of a sheet.
 SPARE_COLUMNS = 10
 
@@ -25,8 +28,9 @@ SPARE_COLUMNS = 10
 class Dataset:
     """The rows of a file, followed by those of its test file if there is one."""
 
-    features: Array
-    """Text is one-hot encoded. A missing number is NaN, to be filled in from the training rows."""
+    features: Any
+    """An array or, if that was asked for, a `scipy.sparse.csr_array`. Text is one-hot encoded. A missing number is NaN,
+    to be filled in from the training rows."""
     positive: Array
     """True for the rows of the positive class."""
     is_test: Array
@@ -44,15 +48,18 @@ class Dataset:
     """For the user: each column's name, its part, and its first values as understood. The label comes first."""
     warnings: list[str] = field(default_factory=list)
     """For the user: what was read, but makes doubtful sense."""
+    groups: Array | None = None
+    """Each row's text in the column that `groups` named; "missing" where it has none."""
 
 
 @dataclass(kw_only=True)
 class _Rows:
     """A matrix and its labels for each file. `names` has the column that each feature comes from."""
 
-    features: list[Array] = field(default_factory=list)
+    features: list[Any] = field(default_factory=list)
     labels: list[Array] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
+    groups: list[Array] = field(default_factory=list)
+    names: list[str] | Array = field(default_factory=list)
     columns: int = 0
     format: str = ""
     label: str | None = None
@@ -70,6 +77,8 @@ class _Matrix:
     labels: Array
     format: str
     warnings: tuple[str, ...] = ()
+    # The one among the features that holds the labels.
+    label_column: int | None = None
 
 
 def read_dataset(
@@ -82,30 +91,48 @@ def read_dataset(
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
     header: bool | None = None,
+    groups: str | None = None,
+    sparse: bool | Literal["auto"] = False,
     **options: Any,
 ) -> Dataset:
     """Read LIBSVM, delimited text, xlsx, Parquet, ARFF, MATLAB or NumPy. The content decides, not the suffix.
 
-    Columns are named, or numbered from 1. `options` are sheet, separator, decimal, skip and encoding.
-    Raises InputError.
+    Columns are named, or numbered from 1. The column `groups` is no feature, and comes back as `Dataset.groups`.
+    With sparse="auto" the features are sparse if they are too many to be dense, or over 2,000 wide and mostly zero.
+    `options` are sheet, separator, decimal, skip and encoding. Raises InputError.
     """
+    if sparse not in (True, False, "auto"):
+        raise InputError(f"sparse is True, False or 'auto', not {sparse!r}.")
     paths = [Path(path)] if test is None else [Path(path), Path(test)]
+    drop = drop if groups is None else [*drop, groups]
+    choices = Choices(label=label, drop=drop, categorical=categorical, numeric=numeric, header=header, groups=groups)
+    with activity(f"Reading {paths[0].name}"):
+        rows = _read_rows(paths, choices, Options(**options), sparse if sparse == "auto" else bool(sparse))
+        return _dataset(paths, rows, positive)
+
+
+def _read_rows(paths: list[Path], choices: Choices, options: Options, sparse: matrices.Sparse) -> _Rows:
     found: list[tuple[str, Any]] = []
-    choices = Choices(label=label, drop=drop, categorical=categorical, numeric=numeric, header=header)
     for each in paths:
         with files.naming(each):
-            source = replace(open_source(each, Options(**options)), spare_columns=len(drop) + SPARE_COLUMNS)
+            source = replace(open_source(each, options), spare_columns=len(choices.drop) + SPARE_COLUMNS)
             if not found:
                 source.require_options()
-            found.append((source.format, _content(source, label)))
+            found.append((source.format, _content(source, choices.label)))
             if len({(type(content), kind == "LIBSVM") for kind, content in found}) > 1:
                 raise InputError(f"this {source.format} file has another layout than the {found[0][0]} training file.")
     del source
     contents: list[Any] = [content for _, content in found]
-    if isinstance(contents[0], Table):
-        rows = _table_rows(paths, contents, choices)
-    else:
-        rows = _matrix_rows(paths, contents, choices, found[0][0])
+    if not isinstance(contents[0], Table):
+        return _matrix_rows(paths, contents, choices, found[0][0], sparse)
+    rows = _table_rows(paths, contents, choices)
+    with files.naming(paths[0]):
+        if sparse and matrices.held_sparse(rows.features, len(rows.names), sparse):
+            rows.features = [matrices.as_held(own, sparse=True) for own in rows.features]
+    return rows
+
+
+def _dataset(paths: list[Path], rows: _Rows, positive: str | None) -> Dataset:
     with files.naming(paths[0]):
         chosen = labels.positive_classes(rows.labels[0], positive, rows.label)
     with files.naming(paths[-1]):
@@ -115,8 +142,11 @@ def read_dataset(
     is_positive = np.isin(all_labels, chosen)
     giveaways = doubts.giveaways(rows.features[0], is_positive[: len(rows.labels[0])], rows.names)
     first = [f"{word} ({'+' if word in chosen else '−'})" for word in rows.labels[0][:SHOWN_ROWS]]
+    if rows.columns > matrices.NARROW + 1:
+        rows.preview[SHOWN_COLUMNS:] = [["…", f"{rows.columns:,} features in all", *[""] * len(first)]]
     return Dataset(
-        features=rows.features[0] if test is None else np.vstack(rows.features),
+        features=matrices.stacked(rows.features),
+        groups=np.concatenate(rows.groups) if rows.groups else None,
         positive=is_positive,
         is_test=np.arange(len(all_labels)) >= len(rows.labels[0]),
         columns=rows.columns,
@@ -136,7 +166,7 @@ def _shown(values: Array) -> list[str]:
 
 def _content(source: Source, label: str | None) -> Table | _Matrix:
     if source.format == "LIBSVM":
-        return _Matrix(*libsvm.read_libsvm(source.text), source.format)
+        return _Matrix(*libsvm.read_libsvm(source.pieces()), source.format)
     if not source.holds_arrays:
         return read_table(source)
     arrays = read_arrays(source)
@@ -145,7 +175,16 @@ def _content(source: Source, label: str | None) -> Table | _Matrix:
     matrix = pick(arrays, chosen := source.options.sheet or named.get("x", by_size[0]))
     if matrix.dtype.names and matrix.ndim == 1:
         return array_table(matrix, source.format)
-    if len(arrays) == 1 and matrix.ndim == 2 and matrix.size:
+    if len(arrays) == 1 and matrix.ndim == 2 and 0 not in matrix.shape:
+        rows, width = matrix.shape
+        if not matrices.is_dense(matrix) and (
+            width > matrices.NARROW + SPARE_COLUMNS or rows * width > files.MAX_CELLS
+        ):
+            column = columns.by_number(label or "last", width)
+            if column is None:
+                raise InputError(f"label={label} is no column number from 1 to {width:,}.")
+            found = finite(matrix[:, [column]], "the label column", gaps=True)[:, 0]
+            return _Matrix(matrix, found, f"{source.format} (labels in column {column + 1})", label_column=column)
         source.require_width(matrix.shape[1])
         return array_table(finite(matrix, "the matrix", gaps=True), source.format)
     # MATLAB's toolboxes keep a sample in each column.
@@ -181,34 +220,42 @@ def _has_labels(vector: Any, matrix: Any) -> bool:
     return matrix.ndim == 2 and vector.shape in [matrix.shape[:1], (matrix.shape[0], 1), (1, matrix.shape[0])]
 
 
-def _matrix_rows(paths: list[Path], contents: list[_Matrix], choices: Choices, format_: str) -> _Rows:
-    matrices, first = [content.features for content in contents], 1
+def _matrix_rows(
+    paths: list[Path], contents: list[_Matrix], choices: Choices, format_: str, sparse: matrices.Sparse
+) -> _Rows:
+    found, first = [content.features for content in contents], 1
     with files.naming(paths[0]):
         needs_names = choices.categorical or choices.numeric or choices.header is not None
         if needs_names or (choices.label and format_ == "LIBSVM"):
             raise InputError(f"label, categorical, numeric and header apply to tables, not to this {format_} file.")
         if format_ == "LIBSVM":
-            matrices, first = libsvm.aligned(matrices)
-        width = matrices[0].shape[1]
-        files.require_features(width - (not first))
-        files.require_cells(sum(matrix.shape[0] for matrix in matrices), width)
+            found, first = libsvm.aligned(found)
+        width = found[0].shape[1]
+        files.require_features(width - (not first), matrix=True)
+        sparse = matrices.held_sparse(found, width - (not first), sparse)
         if wrong := [name for name in choices.drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
-            raise InputError(f"drop={wrong[0]} is no feature number from 1 to {width}.")
-    kept = np.setdiff1d(np.arange(width), [int(name) - 1 for name in choices.drop])
-    rows = _Rows(names=[str(column + 1) for column in kept], columns=len(kept), format=contents[0].format)
+            option = "groups" if wrong[0] == choices.groups else "drop"
+            raise InputError(f"{option}={wrong[0]} is no feature number from 1 to {width}.")
+    taken = [] if (label_column := contents[0].label_column) is None else [label_column]
+    kept = np.delete(np.arange(width), [int(name) - 1 for name in choices.drop] + taken)
+    rows = _Rows(names=kept + 1, columns=len(kept), format=contents[0].format)
     rows.warnings += contents[0].warnings
-    for path, matrix, content in zip(paths, matrices, contents, strict=True):
+    for path, matrix, content in zip(paths, found, contents, strict=True):
         with files.naming(path):
             if matrix.shape[1] != width:
                 raise InputError(f"there are {matrix.shape[1]} features, not {width} as in training.")
-            features = finite(matrix[:, kept] if choices.drop else matrix, "X", gaps=True)
+            features = matrices.as_held(matrix[:, kept] if len(kept) < width else matrix, sparse)
             classes = labels.as_text(content.labels)
             labelled = classes != ""
-            rows.features.append(features if labelled.all() else features[labelled])
+            rows.features.append(features := features if labelled.all() else features[labelled])
             rows.labels.append(classes[labelled])
-            rows.missing_cells += int(np.isnan(rows.features[-1]).sum())
+            if choices.groups is not None:
+                own = labels.as_text(finite(matrix[:, [int(choices.groups) - 1]], "X", gaps=True)[labelled, 0])
+                rows.groups.append(np.where(own == "", "missing", own))
+            rows.missing_cells += int(np.isnan(features.data if sparse else features).sum())
             rows.unlabelled_rows += int((~labelled).sum())
-    rows.preview = [[name, "number", *_shown(own)] for name, own in zip(rows.names, rows.features[0].T, strict=True)]
+    corner = matrices.dense(rows.features[0][:SHOWN_ROWS, : matrices.NARROW + 1])
+    rows.preview = [[str(name), "number", *_shown(own)] for name, own in zip(rows.names, corner.T, strict=False)]
     return rows
 
 
@@ -234,6 +281,9 @@ def _table_rows(paths: list[Path], tables: list[Table], choices: Choices) -> _Ro
                 _explain(rows, layout, body, features)
             rows.features.append(features)
             rows.labels.append(labels.as_text(classes))
+            if layout.groups is not None:
+                words, inverse = columns.spellings(body, codes := body.codes[:, layout.groups])
+                rows.groups.append(np.where(body.missing[codes], "missing", np.array(words, str)[inverse]))
             rows.missing_cells += missing
             rows.unlabelled_rows += int((~labelled).sum())
     return rows
@@ -245,7 +295,8 @@ def _explain(rows: _Rows, layout: columns.Layout, body: Table, features: Array) 
     for column, name in enumerate(layout.names):
         if column not in layout.levels:
             if column != layout.label:
-                rows.preview.append([name, "dropped", *(w[:20] for w in body.words(body.codes[:SHOWN_ROWS, column]))])
+                part = "groups" if column == layout.groups else "dropped"
+                rows.preview.append([name, part, *(w[:20] for w in body.words(body.codes[:SHOWN_ROWS, column]))])
         elif (levels := layout.levels[column]) is None:
             rows.preview.append([name, "number", *_shown(features[:, start])])
             start += 1

@@ -1,18 +1,25 @@
 """Warnings about what was read rightly, as far as the file shows, but makes doubtful sense."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
 from .labels import bare
 from .matchups import ROUNDING
+from .matrices import fullest_columns, is_dense
 from .tables import FRACTION, Table
 
 
-def giveaways(features: Array, positive: Array, names: list[str]) -> list[str]:
+def giveaways(features: Any, positive: Array, names: list[str] | Array) -> list[str]:
     """Columns that predict the label for a wrong reason. A row's number does in any file sorted by class."""
-    found = {names[c]: "alone tells the classes apart" for c in _separating(features, positive)}
+    width = features.shape[1]
+    if not is_dense(features):
+        # Either kind of column is filled in throughout one class at least.
+        full = fullest_columns(features, min(positive.sum(), (~positive).sum()))
+        features, names = features[:, full].toarray(), [str(names[column]) for column in full]
+    found = {names[c]: "alone tells the classes apart" for c in _separating(features, positive, width)}
     found |= {names[c]: "counts the rows" for c in _counting(features)}
     return [
         f"Column '{name}' {why}, and may give the label away; drop={name} leaves it out."
@@ -30,9 +37,9 @@ def _counting(features: Array) -> list[int]:
     return found
 
 
-def _separating(features: Array, positive: Array) -> list[int]:
+def _separating(features: Array, positive: Array, width: int) -> list[int]:
     # Among few rows some column does so by chance. A missing number makes its column's comparisons false.
-    if math.comb(len(positive), min(positive.sum(), (~positive).sum(), 10)) < 10_000 * features.shape[1]:
+    if math.comb(len(positive), min(positive.sum(), (~positive).sum(), 10)) < 10_000 * width:
         return []
     sides = positive[:, None], ~positive[:, None]
     lows = [features.min(axis=0, where=side, initial=np.inf) for side in sides]

@@ -7,7 +7,7 @@ import lzma
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,16 @@ from .._base.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 100_000_000
-MAX_FEATURES = 2_000
+# Of a table, whose columns are judged one by one.
+MAX_FEATURES = 50_000
+# Of LIBSVM files and matrices.
+MAX_MATRIX_FEATURES = 5_000_000
+MAX_NONZEROS = 120_000_000
+# So many nonzeros take several times MAX_BYTES, as arrays and as text.
+ROOM = {"NumPy": 2, "MATLAB": 2, "LIBSVM": 5}
 MAX_STRATEGIES = 1_000
+# The bytes that are read at a time.
+PIECE = 4_000_000
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -36,19 +44,32 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read ({getattr(error, 'strerror', None) or error}).") from None
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[Any, Callable[[], float]]]:
+    """The file's content as a stream, decompressed, and a function that tells the share that has been read."""
+    with path.open("rb") as file:
+        start, size = file.peek(8), path.stat().st_size
+        opener = next((own for signature, own in _DECOMPRESSORS.items() if start.startswith(signature)), nullcontext)
+        with opener(file) as stream:
+            yield stream, lambda: file.tell() / size if size else 0.0
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, decompressed."""
     require_bytes(path.stat().st_size)
-    content = path.read_bytes()
-    for signature, opener in _DECOMPRESSORS.items():
-        if content.startswith(signature):
-            with opener(io.BytesIO(content)) as stream:
-                content = stream.read(MAX_BYTES + 1)
-            require_bytes(len(content))
-            break
-    if not content.strip():
+    with opened(path) as (stream, _):
+        return read_rest(b"", stream, "")
+
+
+def read_rest(start: bytes, stream: Any, kind: str) -> bytes:
+    content = io.BytesIO()
+    require_bytes(content.write(start), kind)
+    while piece := stream.read(PIECE):
+        require_bytes(content.tell() + len(piece), kind)
+        content.write(piece)
+    if not (whole := content.getvalue()) or whole.isspace():
         raise InputError("the file is empty.")
-    return content
+    return whole
 
 
 def decode(content: bytes) -> str:
@@ -71,9 +92,14 @@ def parsing(kind: str) -> Iterator[None]:
         raise InputError(f"this {kind} file cannot be read ({str(error)[:200]}).") from None
 
 
-def require_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"the file is over the limit of {MAX_BYTES:,} bytes, unpacked. Use a subset.")
+def require_bytes(size: int, kind: str = "") -> None:
+    if size > (limit := MAX_BYTES * ROOM.get(kind, 1)):
+        raise InputError(f"the file is over the limit of {limit:,} bytes, unpacked. Use a subset.")
+
+
+def require_nonzeros(count: int) -> None:
+    if count > MAX_NONZEROS:
+        raise InputError(f"the nonzeros are over the limit of {MAX_NONZEROS:,}. Use a subset.")
 
 
 def require_cells(rows: int, columns: int) -> None:
@@ -81,9 +107,9 @@ def require_cells(rows: int, columns: int) -> None:
         raise InputError(f"{rows:,} × {columns:,} cells are over the limit of {MAX_CELLS:,}. Use a subset.")
 
 
-def require_features(count: int) -> None:
-    if count > MAX_FEATURES:
-        raise InputError(f"{count:,} features are over the limit of {MAX_FEATURES:,} features.")
+def require_features(count: int, *, matrix: bool = False) -> None:
+    if count > (limit := MAX_MATRIX_FEATURES if matrix else MAX_FEATURES):
+        raise InputError(f"{count:,} features are over the limit of {limit:,} features.")
 
 
 def require_strategies(*counts: int) -> None:

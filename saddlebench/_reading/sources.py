@@ -5,10 +5,12 @@ import io
 import math
 import re
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.errors import InputError, unknown
+from .._base.progress import activity
 from . import files
 from .libsvm import is_libsvm
 from .rows import SEPARATORS
@@ -89,6 +91,24 @@ class Source:
     encoding: str = ""
     spare_columns: float = math.inf
     """How many of a table's columns may be no features, so that one too wide is refused before it is unpacked."""
+    rest_in: Path | None = None
+    """The file, if `text` is only its start. A long LIBSVM file is never held whole."""
+
+    def pieces(self) -> Iterator[str]:
+        """The text, some whole lines at a time."""
+        if self.rest_in is None:
+            yield self.text
+            return
+        size = 0
+        with files.opened(self.rest_in) as (stream, share), activity(f"Reading {self.rest_in.name}") as reading:
+            text = io.TextIOWrapper(stream, self.encoding, errors="replace")
+            # No row within the limits is this long.
+            while piece := text.read(files.PIECE) + text.readline(files.MAX_BYTES // 4):
+                if not piece.endswith("\n") and text.read(1):
+                    raise InputError(f"a line is over the limit of {files.MAX_BYTES // 4:,} bytes.")
+                files.require_bytes(size := size + len(piece), self.format)
+                reading.share = share()
+                yield piece.removeprefix("\ufeff")
 
     @property
     def holds_arrays(self) -> bool:
@@ -110,17 +130,32 @@ def require_choice(option: str, value: str | None, *choices: str) -> None:
 
 
 def open_source(path: Path, options: Options) -> Source:
-    return _source(files.read_bytes(path), options, may_unzip=True)
+    with files.opened(path) as (stream, _):
+        start = stream.read(files.PIECE)
+        kind = _binary_kind(start) or ""
+        if len(start) == files.PIECE and not kind and path.is_file():
+            source = _text_source(start, options)
+            kind = source.format
+        # An npz file is a zip archive, whose members are checked below.
+        kind = "NumPy" if kind == "zip" else kind
+        files.require_bytes(path.stat().st_size, kind)
+        if kind == "LIBSVM":
+            return replace(source, rest_in=path)
+        return _source(files.read_rest(start, stream, kind), options, may_unzip=True)
+
+
+def _binary_kind(content: bytes) -> str | None:
+    return next((name for name, signature in _BINARY.items() if re.match(signature, content, re.DOTALL)), None)
 
 
 def _source(content: bytes, options: Options, *, may_unzip: bool) -> Source:
-    kind = next((name for name, signature in _BINARY.items() if re.match(signature, content, re.DOTALL)), None)
+    kind = _binary_kind(content)
     if kind == "zip":
         with files.parsing("zip"):
             members = (archive := zipfile.ZipFile(io.BytesIO(content))).infolist()
-        files.require_bytes(sum(member.file_size for member in members))
         found = (name for name, part in _ZIPPED.items() if any(re.fullmatch(part, m.filename) for m in members))
         kind = next(found, "a zip archive")
+        files.require_bytes(sum(member.file_size for member in members), kind)
         own = [member for member in members if member.file_size and not member.filename.startswith("__MACOSX/")]
         # zipfile unpacks its other methods without a bound.
         if kind == "a zip archive" and may_unzip and len(own) == 1 and own[0].compress_type <= zipfile.ZIP_DEFLATED:

@@ -1,0 +1,84 @@
+"""Convex quadratics over a ball, from products with the Hessian alone."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from saddlebench import Array
+
+from ._trust_region import BallQuadratic
+
+Operator = Callable[[Array], Array]
+
+MOST_STEPS = 2500
+# The numbers of the basis that are kept. The vectors beyond are made again when they are needed.
+KEPT = 8_000_000
+
+
+def is_rounding(residual: Array, linear: Array, quadratic: Array) -> Array:
+    """Whether a gradient is as short as its two terms, of these sizes, let it be."""
+    return np.asarray(residual <= 1e-13 * linear + 2e-15 * quadratic)
+
+
+class Krylov:
+    """Minimises ½ wᵀHw + ½ stiffness·(kᵀw)² + lean·kᵀw over ‖w‖ ≤ radius. `times` multiplies rows by H ⪰ 0.
+
+    Lanczos's recurrence makes H tridiagonal on the span of k, Hk, H²k, ..., as conjugate gradients do. That span is
+    the same for every lean, stiffness and multiplier of the ball, so one recurrence serves them all.
+    """
+
+    def __init__(self, times: Operator, k: Array, radius: float) -> None:
+        self._times, self._length, self._radius = times, float(np.linalg.norm(k)), radius
+        self._diagonal: list[float] = []
+        self._beside = [0.0]
+        self._last = np.zeros(len(k)), k / (self._length or 1.0)
+        self._kept, self._room = list(self._last), max(2, KEPT // len(k))
+
+    def minimise(self, leans: Array, stiffness: float = 0.0) -> Array:
+        """A row for each lean. After MOST_STEPS it is the best that was found, so the caller must certify it."""
+        wanted = 6
+        while True:
+            # These sizes do not depend on how far earlier calls went, and so neither does the answer.
+            wanted = min(wanted + wanted // 3, MOST_STEPS)
+            steps = self._extend(wanted)
+            beside = np.diag(self._beside[1:steps], 1)
+            small = np.diag(self._diagonal[:steps]) + beside + beside.T
+            small[0, 0] += stiffness * self._length**2
+            y = BallQuadratic(small[None], self._radius).minimise(np.outer(leans * self._length, np.eye(1, steps)))
+            lengths = np.linalg.norm(y, axis=1)
+            residuals = self._beside[steps] * abs(y[:, -1])
+            solved = is_rounding(residuals, abs(leans) * self._length, small.max() * lengths).all()
+            if solved or steps < wanted or steps == MOST_STEPS:
+                break
+        w, basis = np.zeros((len(y), len(self._last[0]))), self._basis()
+        for first in range(0, steps, self._room):
+            own = y[:, first : first + self._room]
+            w += own @ np.array(list(islice(basis, own.shape[1])))
+        # Rounding bends the basis, which would move a point off the sphere.
+        bound = lengths >= self._radius * (1 - 1e-12)
+        w[bound] *= self._radius / np.linalg.norm(w[bound], axis=1, keepdims=True)
+        return w
+
+    def _extend(self, wanted: int) -> int:
+        """The number of steps there are: those wanted, or fewer if H keeps their span to itself."""
+        while len(self._diagonal) < wanted and not (self._diagonal and self._beside[-1] == 0):
+            diagonal, beside, following = self._step(*self._last, self._beside[-1])
+            self._diagonal.append(diagonal)
+            self._beside.append(beside if beside > 1e-15 * max(self._diagonal) else 0.0)
+            self._last = self._last[1], following
+            self._kept += [following] * (len(self._kept) <= self._room)
+        return min(wanted, len(self._diagonal))
+
+    def _step(self, previous: Array, current: Array, beside: float) -> tuple[float, float, Array]:
+        rest = self._times(current[None])[0] - beside * previous
+        rest -= (diagonal := float(rest @ current)) * current
+        length = float(np.linalg.norm(rest))
+        return diagonal, length, rest / (length or 1.0)
+
+    def _basis(self) -> Iterator[Array]:
+        yield from self._kept[1:]
+        previous, current = self._kept[-2:]
+        for beside in self._beside[len(self._kept) - 2 :]:
+            previous, current = current, self._step(previous, current, beside)[2]
+            yield current
