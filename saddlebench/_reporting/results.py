@@ -18,7 +18,7 @@ from .._contracts.plugin import Plugin
 from .._statistics.summary import summarise
 from .._store.reading import repetitions_of
 from .._store.record import Run
-from .._store.repetitions import FAILED, METRIC
+from .._store.repetitions import FAILED, METRIC, RULE
 from .._store.store import Store
 from . import formats, pictures, terminal
 from .charts import Chart
@@ -114,6 +114,11 @@ class Results:
         if not found:
             raise InputError(f"The run has no points of {method} on {problem} at n = {n}.")
         most = max(found, key=lambda own: len(own.status))
+        if most.lacks_points:
+            raise InputError(
+                f"The points of {method} on {problem} at n = {n} were not kept, since {RULE}. Run fewer "
+                "repetitions, or measure what you need of them with a metric."
+            )
         return most.arrays["x"].copy(), most.arrays["y"].copy()
 
     @cached_property

@@ -5,6 +5,7 @@ from itertools import pairwise
 from .._base.errors import InputError
 from .._contracts.method import Method
 from .._contracts.problem import Problem
+from .._store.repetitions import LARGE_POINT
 
 BLOCK_BYTES = 256_000_000
 LARGEST_BLOCK = 256
@@ -12,6 +13,12 @@ LARGEST_BLOCK = 256
 SINGLES_BLOCK = 32
 # The iterates, gradients, random buffers and streamed chunk that any repetition has.
 VECTORS, OVERHEAD_BYTES = 16, 100_000
+# The copies of a point that meet while its risks are measured. Only large points make them matter.
+SCORING_VECTORS = 32
+
+
+def scoring_bytes(dim: int, points: int) -> int:
+    return 8 * SCORING_VECTORS * dim * points
 
 
 def repetition_bytes(problem: Problem, method: Method, n: int, draw_bytes: int) -> int:
@@ -24,12 +31,13 @@ def repetition_bytes(problem: Problem, method: Method, n: int, draw_bytes: int) 
         8 * draw_bytes * (min(batch, n) - 1) if method.one_pass and isinstance(batch, int) and batch > 1 else 0
     )
     dealt = held_anyway + 2 * draw_bytes * (problem.max_draws() or 1)
-    return n * held + dealt + problem.workspace() + 8 * VECTORS * (problem.X.dim + problem.Y.dim) + OVERHEAD_BYTES
+    vectors = SCORING_VECTORS if (dim := problem.X.dim + problem.Y.dim) > LARGE_POINT else VECTORS
+    return n * held + dealt + problem.workspace() + 8 * vectors * dim + OVERHEAD_BYTES
 
 
 def blocks(reps: int, size_each: int, lockstep: bool) -> list[range]:
     """Even blocks that depend on neither the number of workers nor the other methods."""
-    largest = max(1, min(LARGEST_BLOCK, BLOCK_BYTES // size_each)) if lockstep else SINGLES_BLOCK
+    largest = max(1, min(LARGEST_BLOCK if lockstep else SINGLES_BLOCK, BLOCK_BYTES // size_each))
     count = -(-reps // largest)
     return [range(*ends) for ends in pairwise(reps * i // count for i in range(count + 1))]
 

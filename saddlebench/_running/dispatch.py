@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arrays import Array
 from .._base.outside import UNKNOWN, current
 from .._base.values import checksum
 from .._contracts.method import Method
@@ -17,13 +18,13 @@ from .._contracts.problem import Problem
 from .._contracts.seeds import Purpose, Seeds
 from .._registry.fingerprints import Fingerprints
 from .._store.entry import Entry
-from .._store.repetitions import Repetitions, failed
+from .._store.repetitions import LARGE_POINT, Repetitions, failed, points_are_stored, with_digests, without_points
 from .._store.store import Store
 from .._workers.pools import Pool
 from .._workers.shipping import Job, Shipper
 from .._workers.watching import reads_of, watched_job, without_reads
 from . import jobs
-from .blocks import blocks, repetition_bytes
+from .blocks import blocks, repetition_bytes, scoring_bytes
 from .curves import Watch
 
 
@@ -58,10 +59,29 @@ class Work:
     urgency: float = 0.0
     repetitions: Repetitions = field(init=False)
     jobs_left: int = 0
+    # False if the points are too many to be scored together.
+    has_terms: bool = True
+
+    @property
+    def dim(self) -> int:
+        return self.problem.X.dim + self.problem.Y.dim
+
+    @property
+    def stores_points(self) -> bool:
+        wanted = self.purpose == Purpose.REPORT or self.dim <= LARGE_POINT
+        return wanted and points_are_stored(self.dim, max(self.counts))
 
     @property
     def bytes_each(self) -> int:
         return repetition_bytes(self.problem, self.method, self.n, self.survey["draw_bytes"])
+
+
+def _successes(head: Repetitions, name: str) -> Array:
+    return head.arrays[name] if head.ok.all() else head.arrays[name][head.ok]
+
+
+def _seeds(work: Work, head: Repetitions) -> Seeds:
+    return Seeds(work.seed, np.flatnonzero(head.ok).tolist())
 
 
 @dataclass
@@ -99,12 +119,12 @@ class Dispatcher:
         """Give every work all its repetitions."""
         total = 0
         for work in sorted(works, key=lambda work: -work.urgency):
-            work.repetitions = Repetitions(max(work.counts))
-            for name, entry in self._stored(work.key):
-                if work.repetitions.take(entry):
-                    self._links.append((work.key, name))
-                if work.repetitions.ok.all():
-                    break
+            fits = work.stores_points or scoring_bytes(work.dim, max(work.counts)) <= self.pool.memory_per_job()
+            work.has_terms = work.purpose == Purpose.REPORT and fits
+            names = self._recall(work, need_points=False)
+            if work.has_terms and work.repetitions.lacks_points and not self._is_scored(work):
+                names = self._recall(work, need_points=True)
+            self._links += [(work.key, name) for name in names]
             ok = work.repetitions.ok
             self.reused += int(ok.sum())
             for block in blocks(len(ok), work.bytes_each, work.method.lockstep):
@@ -125,10 +145,25 @@ class Dispatcher:
         self.observer.stage(stage, total)
         self._drain()
 
+    def _recall(self, work: Work, need_points: bool) -> list[str]:
+        """Give the work its stored repetitions, and return the entries that they came from."""
+        work.repetitions, names = Repetitions(max(work.counts)), []
+        for name, entry in self._stored(work.key):
+            if ("x" in entry.arrays or not need_points) and work.repetitions.take(entry):
+                names.append(name)
+            if work.repetitions.ok.all():
+                break
+        return names
+
+    def _is_scored(self, work: Work) -> bool:
+        """Whether the store has all that the work's points would be needed for."""
+        keys = (self._terms_key(work, work.repetitions.head(count)) for count in work.counts)
+        return bool(work.repetitions.ok.all()) and all(any(self._stored(key)) for key in keys)
+
     def _block_done(self, work: Work, reps: list[int], outcome: Entry | str) -> None:
-        entry = failed(reps, outcome) if isinstance(outcome, str) else outcome
-        self.store.add(work.key, entry, self.run, work.key)
-        work.repetitions.take(entry)
+        entry = failed(reps, outcome) if isinstance(outcome, str) else with_digests(outcome)
+        self.store.add(work.key, entry if work.stores_points else without_points(entry), self.run, work.key)
+        work.repetitions.take(entry if work.has_terms else without_points(entry))
         self.computed += len(reps)
         self.observer.advance(len(reps))
         work.jobs_left -= 1
@@ -136,18 +171,27 @@ class Dispatcher:
             self._finish(work)
 
     def _finish(self, work: Work) -> None:
-        for count in sorted(work.counts) if work.purpose == Purpose.REPORT else ():
+        if work.purpose == Purpose.REPORT and not work.has_terms:
+            self.observer.warn(
+                f"The weak risk and plugins' metrics on {work.problem.name} are left out: scoring a cell's "
+                f"{max(work.counts):,} points together needs {scoring_bytes(work.dim, max(work.counts)) / 1e9:,.1f} GB "
+                "of a worker's memory. Reduce the repetitions (-r) or the workers (-j)."
+            )
+        for count in sorted(work.counts) if work.has_terms else ():
             head = work.repetitions.head(count)
             if head.ok.any():
-                x, y = (head.arrays[name] if head.ok.all() else head.arrays[name][head.ok] for name in "xy")
-                plugins = map(self.fingerprints.of, (work.problem, *self.metrics))
-                seeds = Seeds(work.seed, np.flatnonzero(head.ok).tolist())
-                sample = f"{work.n} {seeds}" * any(map(sees_sample, self.metrics))
-                key = checksum("terms", *plugins, x.tobytes(), y.tobytes(), sample)
-                job = Job(
-                    work.problem, jobs.terms_job, (self.metrics, x, y, work.n, seeds), partial(self._terms_done, work)
-                )
-                self._obtain(key, f"{work.key}/{count}", job)
+                # Without its points a work comes here only if the job's entry is stored.
+                x, y = (None, None) if head.lacks_points else (_successes(head, name) for name in "xy")
+                arguments = self.metrics, x, y, work.n, _seeds(work, head)
+                job = Job(work.problem, jobs.terms_job, arguments, partial(self._terms_done, work))
+                self._obtain(self._terms_key(work, head), f"{work.key}/{count}", job)
+        work.repetitions.forget_points()
+
+    def _terms_key(self, work: Work, head: Repetitions) -> str:
+        plugins = map(self.fingerprints.of, (work.problem, *self.metrics))
+        points = (_successes(head, name).tobytes() for name in (["digest"] if work.dim > LARGE_POINT else "xy"))
+        sample = f"{work.n} {_seeds(work, head)}" * any(map(sees_sample, self.metrics))
+        return checksum("terms", *plugins, *points, sample)
 
     def _terms_done(self, work: Work, outcome: Entry | str) -> None:
         whole = f"The weak risk and metrics of {work.method.name} on {work.problem.name} failed: {outcome}"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .._base.errors import explain
+from .._base.progress import activity
 from .._base.values import checksum, plain
 from .._contracts.method import Method
 from .._contracts.metric import Metric
@@ -64,7 +65,8 @@ class Engine:
 
     def _survey(self) -> None:
         problems = {label: each.plugin for label, each in self._plan.problems.items()}
-        surveys = self._dispatcher.surveys(problems)
+        with activity("Solving the population's problem"):
+            surveys = self._dispatcher.surveys(problems)
         for cell in self._run.cells:
             if isinstance(survey := surveys[cell.problem], str):
                 cell.failure = f"the problem could not be solved: {survey}"
@@ -81,7 +83,7 @@ class Engine:
             if self._admit(cell.model_copy(), method):
                 work = self._work(cell, method, Purpose.REPORT, cell.n)
                 require_job_fits(f"{cell.method} on {cell.problem}", cell.n, work.bytes_each, per_job)
-                size = 8 * cell.reps * (work.problem.X.dim + work.problem.Y.dim + NUMBERS_A_REPETITION)
+                size = 8 * cell.reps * (work.dim * work.stores_points + NUMBERS_A_REPETITION)
                 points, largest = points + size, max(largest, size)
         require_points_fit(points + COPIES * largest, free_memory())
         self._works.clear()

@@ -18,7 +18,7 @@ from .._measuring import nearness, risks
 from .._measuring.survey import survey
 from .._objectives.composite import why_no_gap
 from .._store.entry import Entry
-from .._store.repetitions import METRIC, failed
+from .._store.repetitions import LARGE_POINT, METRIC, POINTS, failed
 from .blocks import blocks
 from .curves import Curves, Part, Watch
 from .solving import Solved, solve, timed_alone
@@ -27,7 +27,8 @@ FARTHEST = 1e70
 
 
 def survey_job(problem: Problem) -> Entry:
-    return Entry(survey(problem))
+    """A large saddle point would be written out with every run. `describe` computes it anew."""
+    return Entry(survey(problem) | dict.fromkeys(POINTS if problem.X.dim + problem.Y.dim > LARGE_POINT else ()))
 
 
 def block_job(

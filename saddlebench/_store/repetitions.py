@@ -5,17 +5,39 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from .._base.arrays import Array
+from .._base.values import checksum
 from .entry import Entry
 
 PENDING, OK, FAILED = 0, 1, 2
 METRIC = "metric:"
 # An array of a curve is named curve:MARK:FIGURE. The marks START and END lie before and after all others.
 CURVE, START, END = "curve:", -(10**9), 10**9
+# A point with more coordinates is large. Large points are stored only if a cell's take no more than these bytes.
+LARGE_POINT, STORED_BYTES = 5_000, 5_000_000
+POINTS = ("x", "y")
+RULE = f"points of over {LARGE_POINT:,} coordinates are stored only if a cell's take at most {STORED_BYTES // 10**6} MB"
+
+
+def points_are_stored(dim: int, reps: int) -> bool:
+    return dim <= LARGE_POINT or 8 * dim * reps <= STORED_BYTES
+
+
+def with_digests(entry: Entry) -> Entry:
+    """Large points get a number each, which tells them apart when they are gone."""
+    if "x" not in entry.arrays or sum(entry.arrays[name].shape[1] for name in POINTS) <= LARGE_POINT:
+        return entry
+    points = zip(*(entry.arrays[name] for name in POINTS), strict=True)
+    digests = [int(checksum(x.tobytes(), y.tobytes())[:13], 16) for x, y in points]
+    return Entry(entry.facts, entry.arrays | {"digest": np.array(digests, float)})
+
+
+def without_points(entry: Entry) -> Entry:
+    return Entry(entry.facts, {name: values for name, values in entry.arrays.items() if name not in POINTS})
 
 
 class Repetitions:
     """Arrays have a row for each repetition, NaN unless it succeeded: x, y, strong, primal, error, gradients,
-    seconds, and the metrics."""
+    seconds, and the metrics. x and y are there only if every success has them."""
 
     def __init__(self, count: int, entries: Iterable[Entry] = ()) -> None:
         self.status = np.full(count, PENDING, np.int8)
@@ -32,6 +54,13 @@ class Repetitions:
     def ok(self) -> Array:
         return np.asarray(self.status == OK)
 
+    @property
+    def lacks_points(self) -> bool:
+        return "x" not in self.arrays and bool(self.ok.any())
+
+    def forget_points(self) -> None:
+        self.arrays = {name: values for name, values in self.arrays.items() if name not in POINTS}
+
     def take(self, entry: Entry) -> bool:
         """Fill in what is still missing. A success replaces a failure. True if there was a new success."""
         for rep, message in entry.facts["failures"]:
@@ -42,6 +71,9 @@ class Repetitions:
         reps = entry.arrays["reps"].astype(int)
         new = reps < len(self.status)
         new[new] = self.status[reps[new]] != OK
+        if new.any() and ("x" not in entry.arrays or self.lacks_points):
+            entry = without_points(entry)
+            self.forget_points()
         for name, values in entry.arrays.items():
             if name != "reps" and new.any():
                 if name not in self.arrays:
