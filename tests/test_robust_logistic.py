@@ -1,5 +1,6 @@
 """robust-logistic against its definition, written out here on dense rows and solved by SciPy."""
 
+import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -181,3 +182,21 @@ def test_saa_is_certified_at_extreme_settings(options):
 def test_the_optima_on_heart_scale(groups, value):
     instance = problem(f"robust-logistic[data={DATA / 'heart_scale'},scale=unit,groups={groups},lam=0.5,beta=0.01]")
     assert survey(instance)["value"] == pytest.approx(value, abs=1e-12)
+
+
+def test_wide_rows_with_a_group_each_stay_sparse():
+    rng, count, width = np.random.default_rng(0), 4000, 10_000
+    columns = np.sort(rng.integers(width // 5, size=(count, 5)) + np.arange(5) * (width // 5)) + 1
+    lines = (f"{(-1) ** (row[0] % 3 == 0)} " + " ".join(f"{j}:1" for j in row) for row in columns.tolist())
+    Path("wide.svm").write_text("\n".join(lines))
+    spec = "robust-logistic[data=wide.svm,groups=rows,lam=5]"
+    # Compiling is no part of it.
+    block(problem(spec), "sgda", 8, 1)
+    tracemalloc.start()
+    try:
+        scored = [block(problem(spec), solver, 64, 2) for solver in ("saa", "sgda")]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * count**2 / 5
+    assert all((each["numerical"] < 1e-5 * each["strong"]).all() for each in scored)
