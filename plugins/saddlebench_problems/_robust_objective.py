@@ -24,6 +24,8 @@ CONTINUATION = 5.0
 class RobustObjective(Objective):
     """`weights` has a column for each data row, and a row for each problem; the population has one for all points."""
 
+    linear_in_y = True
+
     def __init__(
         self,
         problem: Problem,

@@ -122,6 +122,12 @@ def _population(problem: Problem) -> None:
             raise Fault(
                 "the population says bilinear = True, but its coupling is not. Remove that, or weak risks are wrong."
             )
+    if population.linear_in_y:
+        at = [population.gradient(probe.x, y)[0] for y in (probe.y, (probe.y + probe.other_y) / 2, probe.other_y)]
+        if not np.allclose(at[0] + at[2], 2 * at[1], atol=1e-8 * abs(np.array(at)).max()):
+            raise Fault(
+                "the population says linear_in_y = True, but its coupling is not. Remove that, or weak risks are wrong."
+            )
 
 
 def _sample_objective(problem: Problem) -> tuple[Objective, Array]:

@@ -28,6 +28,9 @@ class Objective(ABC):
     bilinear: ClassVar[bool] = False
     """True if F = f(x) + xᵀKy − g(y). Weak risk then needs best responses to the mean point only."""
 
+    linear_in_y: ClassVar[bool] = False
+    """True if F = f(x) + yᵀL(x) − g(y). The same then holds for the best response in x."""
+
     # The solvers' certified error in F, as a share of their certificate at the start.
     _tolerance = 1e-12
     # The number of draws that stand in for a population known only by sampling.
@@ -129,7 +132,7 @@ def sharpen(objective: Objective, side: int, response: Array, other: Array) -> A
 
 def best_against_all(objective: Objective, side: int, others: Array, sharp: bool) -> Array:
     """The one x (side 0) or y (side 1) that does best against all the rows of the other player, on average."""
-    if objective.bilinear:
+    if objective.bilinear or (side == 0 and objective.linear_in_y):
         mean = others.mean(axis=0, keepdims=True)
         response = (objective.best_x, objective.best_y)[side](mean)
         return sharpen(objective, side, response, mean) if sharp else response
