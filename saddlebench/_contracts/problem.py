@@ -27,7 +27,7 @@ _SHORTCUTS = {
     "population": ("loss", "gradient", "domains", "sample", "support"),
     "covariance": ("gradient", "sample", "support"),
     "support": ("sample",),
-    "saddlebench_forms": ("loss", "gradient", "domains", "sample", "observe"),
+    "saddlebench_forms": ("loss", "gradient", "proximal_terms", "domains", "sample", "observe"),
 }
 
 
