@@ -1,5 +1,7 @@
 """SOLAM, SPAM and SPAUC, against their papers' recurrences written out with matrices and branches."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +12,7 @@ from saddlebench._contracts.seeds import Seeds
 from saddlebench._contracts.task import Task
 from saddlebench._running.solving import solve
 from saddlebench_problems.auc import Auc
-from support import block, method, problem
+from support import ROOT, block, method, problem
 
 NAMES = ["solam", "spam", "spauc"]
 
@@ -63,7 +65,7 @@ OPTIONS = {
 @pytest.mark.parametrize("name", NAMES)
 @given(
     options=st.sampled_from(list(OPTIONS)),
-    spec=st.sampled_from(["beta=0", "beta=0.3", "beta=0.01,radius=0.2", "beta=0,radius=0.05,scale=unit"]),
+    spec=st.sampled_from(["beta=0", "beta=0.3,l1=0.01,radius=inf", "l1=0.005,radius=0.2", "radius=0.05,scale=unit"]),
     seed=st.integers(0, 1000),
 )
 def test_the_recurrence(name, options, spec, seed):
@@ -77,7 +79,7 @@ def test_the_recurrence(name, options, spec, seed):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("spec", ["beta=0.1", "beta=0.01,radius=0.5"])
+@pytest.mark.parametrize("spec", ["beta=0.1", "beta=0.01,radius=0.5", "l1=0.01,radius=inf"])
 def test_they_approach_the_problems_own_saddle_point(name, spec):
     instance = problem(f"auc[{spec}]")
     few, many = (block(instance, name, n, 8)["strong"].mean() for n in (500, 50_000))
@@ -102,3 +104,12 @@ def test_mu_and_the_schedule_must_agree():
     with pytest.raises(sb.InputError, match="schedule=inverse alone"):
         method("spauc[mu=0.1,schedule=sqrt]")
     assert "mu" in method("spauc[schedule=inverse]").needs(sb.Brief(problem("auc[beta=0]"), 8))
+
+
+def test_the_pages_example_learns_and_is_compiled():
+    exec(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/auc.md").read_text(encoding="utf-8"), re.DOTALL)[1], names := {}
+    )
+    instance = problem("auc")
+    found = solve(instance, names["LeastSquares"](), 500, Seeds(0, [0, 1]))
+    assert found.way == ("compiled", None) and instance.metrics(found.x, found.y)["auc"].min() > 0.95
