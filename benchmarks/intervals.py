@@ -2,6 +2,8 @@
 
     python benchmarks/intervals.py [--runs 1000] [--pool 5000] [--seed 0] [PROBLEM ...]
 
+A PROBLEM that is a grid of one parameter measures the verdicts in that parameter and in δ, and the fitted law.
+
 One large pool of repetitions is scored by the product's own jobs. Each run then draws its repetitions from the pool,
 with replacement, so the pool's own figures are the exact truth. Coverage is among the intervals that were given.
 """
@@ -20,7 +22,9 @@ from saddlebench._running.jobs import block_job, terms_job
 from saddlebench._statistics import fits, quantiles, rates
 from saddlebench._statistics.cells import Measured
 from saddlebench._statistics.estimates import difference, geometric_mean, ratio
-from saddlebench._store.record import Cell
+from saddlebench._statistics.laws import laws
+from saddlebench._statistics.scalings import scalings
+from saddlebench._store.record import Cell, ClaimRecord, Instance, Run
 from saddlebench._store.repetitions import METRIC, OK, Repetitions
 
 PROBLEMS = [
@@ -31,6 +35,9 @@ PROBLEMS = [
     "quadratic[coupling=10]",
     "matrix-game[lam=0.05]",
     "auc",
+    "quadratic[d=[1,2,8]]",
+    "quadratic[sigma=[0.01,0.1,1]]",
+    "matrix-game[lam=[0.02,0.1,0.5]]",
 ]
 BUDGETS, REPS, BLOCK = (32, 128, 512), (3, 10, 20, 200), 500
 # For each number of repetitions, the smallest δ that a report gives a quantile for.
@@ -40,14 +47,14 @@ QUANTILE_EVERY = 2
 
 
 class Pool:
-    """SAA at each budget, and then SGDA at the largest."""
+    """By default SAA at each budget, and then SGDA at the largest."""
 
-    def __init__(self, spec, size, seed):
-        registry = Registry()
+    def __init__(self, spec, size, seed, runs=(*(("saa", n) for n in BUDGETS), ("sgda", BUDGETS[-1]))):
+        registry, self.spec = Registry(), spec
         self.problem = configure(registry, "problem", spec)[0].plugin
         self.survey, self.cells = survey(self.problem), []
         blocks = [Seeds(seed, range(start, min(start + BLOCK, size))) for start in range(0, size, BLOCK)]
-        for name, n in [*(("saa", n) for n in BUDGETS), ("sgda", BUDGETS[-1])]:
+        for name, n in runs:
             method = configure(registry, "method", name)[0].plugin
             scored = Repetitions(
                 size, [block_job(self.problem, method, n, each, self.survey["value"]) for each in blocks]
@@ -63,7 +70,7 @@ class Pool:
             own = Repetitions(len(chosen))
             own.status[:], own.arrays = OK, {key: values[chosen] for key, values in arrays.items()}
             own.with_terms(terms_job(self.problem, [], own.arrays["x"], own.arrays["y"], 0, Seeds(0, [])))
-            cells.append(Measured(Cell(problem="", method=name, n=n, reps=len(chosen)), own, self.survey, True))
+            cells.append(Measured(Cell(problem=self.spec, method=name, n=n, reps=len(chosen)), own, self.survey, True))
         return cells
 
 
@@ -106,7 +113,7 @@ def measure(spec, runs, size, seed):
             deltas = [DELTAS[reps]] if reps in DELTAS and run % QUANTILE_EVERY == 0 else []
             found, slopes = figures(pool.run(rng.integers(size, size=reps)), deltas)
             for name, (_, interval) in found.items():
-                covered[name, reps].append(interval and interval[0] <= truth[name] <= interval[1])
+                covered[name, reps].append(covers(interval, truth[name]))
             for name, slope in slopes.items():
                 # A true claim, and the two that are off by just the tolerance.
                 exact, lower, higher = (
@@ -117,6 +124,54 @@ def measure(spec, runs, size, seed):
                 false[f"{name}: at the edge, slower", reps].append(lower == "slower")
                 false[f"{name}: at the edge, faster", reps].append(higher == "faster")
     return covered, false
+
+
+def measure_grid(grid, runs, size, seed):
+    """Each claim is a power of the parameter, or of δ on the first problem: the pool's own, or 0.15 off it."""
+    (name,), n, rng = grid[0].swept, BUDGETS[1], np.random.default_rng(seed)
+    pools = [Pool(each.label, size, seed, [("saa", n)]) for each in grid]
+    problems = {each.label: Instance(name=each.plugin.name, parameters=each.parameters) for each in grid}
+    places = [(i, {name: each.parameters[name]}) for i, each in enumerate(grid)]
+    kinds = {
+        f"{name}, strong": (name, "strong", places),
+        f"{name}, quantile": (name, "quantile", [(i, values | {"delta": 0.05}) for i, values in places]),
+        "delta": ("delta", "quantile", [(0, {"delta": delta}) for delta in (0.5, 0.2, 0.05)]),
+    }
+
+    def run_of(claims):
+        return Run.model_construct(
+            problems=problems, methods={"saa": Instance(name="saa", parameters={})}, claims=claims
+        )
+
+    def judged(cells, kind, power):
+        (variable, measure, own), texts = kinds[kind], dict.fromkeys(["id", "algorithm", "reference", "note"], "")
+        shared = texts | {"method": "saa", "measure": measure, "rate": f"{variable}^{power:f}/n", "assumptions": []}
+        claims = [
+            ClaimRecord(**shared, problem=grid[i].label, delta=v.get("delta"), values=v, cells=[i]) for i, v in own
+        ]
+        return scalings(run_of(claims), cells)[0][0]
+
+    whole = [pool.run(np.arange(size))[0] for pool in pools]
+    truth, covered, false = {kind: judged(whole, kind, 0) for kind in kinds}, defaultdict(list), defaultdict(list)
+    (true_law,) = laws(run_of([]), whole, [name])
+    for reps in REPS:
+        for run in range(runs):
+            chosen = rng.integers(size, size=reps)
+            cells = [pool.run(chosen)[0] for pool in pools]
+            (law,) = laws(run_of([]), cells, [name])
+            covered["law, constant", reps].append(covers(law["constant_ci"], true_law["constant"]))
+            for kind in kinds if reps == REPS[-1] and run % QUANTILE_EVERY == 0 else list(kinds)[:1]:
+                slope, worse = truth[kind]["slope"], fits.TOLERANCE * (1 if truth[kind]["towards"] == "large" else -1)
+                exact, lower, higher = (judged(cells, kind, slope + shift) for shift in (0, -worse, worse))
+                covered[f"slope in {kind}", reps].append(covers(exact["slope_ci"], slope))
+                false[f"{kind}: false verdict", reps].append(exact["verdict"] in ("slower", "faster"))
+                false[f"{kind}: at the edge, slower", reps].append(lower["verdict"] == "slower")
+                false[f"{kind}: at the edge, faster", reps].append(higher["verdict"] == "faster")
+    return covered, false
+
+
+def covers(interval, truth):
+    return interval and interval[0] <= truth <= interval[1]
 
 
 def share(outcomes):
@@ -135,7 +190,8 @@ def main():
     threadpool_limits(1)
     for spec in options.problems:
         print(f"\n{spec:50}" + "".join(f"{reps:>10} reps" for reps in REPS))
-        for table in measure(spec, options.runs, options.pool, options.seed):
+        grid, sizes = configure(Registry(), "problem", spec), (options.runs, options.pool, options.seed)
+        for table in measure_grid(grid, *sizes) if len(grid) > 1 else measure(spec, *sizes):
             for name in sorted({name for name, _ in table}):
                 print(f"{name:50}" + "".join(f"{share(table[name, reps]):>15}" for reps in REPS), flush=True)
 

@@ -160,6 +160,31 @@ def test_a_claim_can_be_on_a_metric_and_its_distance_from_the_solutions(inline):
     assert distance["risks"][0] == sorted(abs(table[table.n == 32].auc - distance["origin"]))[19]
 
 
+def test_claims_on_saas_figures_along_a_run_follow_their_closed_forms(inline):
+    rates = {"stability": "1/(n*σ)", "generalisation": "1/(n*σ)", "distance": "1/(sqrt(n)*σ)", "empirical": "1/n"}
+    claims = [{"measure": measure, "rate": rate} for measure, rate in rates.items()]
+    found = summary(*claims, problems=["quadratic[coupling=0,sigma=[1,4]]"], budgets=[16, 64, 256], checkpoints=2)
+    assert [each["verdict"] for each in found["claims"] + found["scalings"]] == ["tight"] * 6 + [None] * 2 + [
+        "tight"
+    ] * 3
+    stability, generalisation, _, empirical = found["claims"][::2]
+    assert stability["risks"][-1] == pytest.approx(0.98 * 20**0.5 / 256, rel=0.05)
+    assert generalisation["risks"][-1] == pytest.approx(5 / 256, rel=0.1) and "too small" in empirical["reason"]
+
+
+def test_a_claim_along_passes(cli):
+    """With replacement, the optimisation error is that of a fresh sample of passes × n draws."""
+    claim = {"method": "sgda[sampling=replace,passes=32]", "measure": "empirical", "along": "passes"}
+    claims = claim | {"rate": "d/(n*passes)"}, claim | {"rate": "1/passes^2"}, claim | {"method": "saa", "rate": "1"}
+    path = study(*claims, problems=["quadratic[d=[4,16]]"], budgets=[16, 128], checkpoints=[0.5, 1, 4, 16], reps=100)
+    found = cli("run", path, "--format", "json").json
+    true, _, false, _, solved, _ = found["claims"]
+    assert (true["verdict"], false["verdict"], verdicts(found)) == ("tight", "slower", {"d": "tight"})
+    assert (true["passes"], true["budgets"], true["untested"]) == ([1, 4, 16, 32], [128], ["n"])
+    assert solved["verdict"] is None and "3 checkpoints" in solved["reason"]
+    assert "The dependence on passes is worse than claimed in claim 2" in cli("report", "--details").prose
+
+
 @pytest.mark.parametrize(
     ("claim", "message"),
     [

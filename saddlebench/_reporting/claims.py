@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from .._measuring.audit import ASSUMPTIONS, FAILS, HOLDS, POPULATION
+from .._statistics.quantities import base_measure
 from .._statistics.scalings import AGREEING
 from . import numbers, plots, scalings
 from .document import Block, Heading, Number, Paragraph, WithRate, figure, tabulate
 from .formulas import symbol
-from .view import Record, Subject, first, grouped, listed, measure_name, where
+from .view import MEASURE_NAMES, Record, Subject, first, grouped, listed, measure_name, where
 
 FEW_PROBLEMS = 3
 MEANINGS = {
@@ -17,10 +18,10 @@ MEANINGS = {
     "faster": "better, as a bound allows",
     "consistent": "tight or faster",
     "slower": "against the claim",
-    "inconclusive": "the interval is too wide",
+    "inconclusive": "the interval reaches beyond the tolerance",
 }
 EXPONENTS = (
-    "The risk falls like n to the measured power. The claimed power is the rate's own over the same budgets, "
+    "The measure goes as its variable to the measured power. The claimed power is the rate's own over the same range, "
     "logarithms included. A finite experiment neither proves nor refutes an O(·)."
 )
 _TOPICS = {"1": "strong convexity", "2": "Lipschitz loss", "3": "Lipschitz coupling", "4": "weak coupling"}
@@ -31,7 +32,7 @@ class Claims:
     """A study's headline claims, and its others."""
 
     def __init__(self, subject: Subject) -> None:
-        self._subject, self._all = subject, subject.summary["claims"]
+        self._subject, self._all = subject, [c | {"variable": c["along"]} for c in subject.summary["claims"]]
         stems = {claim["id"].rpartition(".")[0] for claim in self._all}
         self._ids = {c["id"]: c["id"].rpartition(".")[2] if len(stems) == 1 else c["id"] for c in self._all}
         chosen = subject.run.study.get("headline", [])
@@ -49,9 +50,11 @@ class Claims:
             text += (
                 f" No test of the {further} disagrees." if agree else f" In {further}: {self._counts(self._others)}."
             )
-        if slower := where(self._all, verdict="slower"):
-            text += f" The risk falls more slowly than claimed in {self._which(slower)}."
-        for variable, own in grouped(where(self._scalings(self._all), verdict="slower"), "variable").items():
+        slower = grouped(where([*self._all, *self._scalings(self._all)], verdict="slower"), "variable")
+        for variable, own in slower.items():
+            if variable == "n" and all(base_measure(claim["measure"]) in MEASURE_NAMES for claim in own):
+                text += f" The risk falls more slowly than claimed in {self._which(own)}."
+                continue
             text += f" The dependence on {symbol(variable)} is worse than claimed in {self._which(own)}."
         return text
 
@@ -70,9 +73,10 @@ class Claims:
             counts = Counter(each["verdict"] or "without a verdict" for each in tests)
             return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
-        scaled = grouped(self._scalings(claims), "variable")
-        others = (f"; in {symbol(variable)}, {counted(own)}" for variable, own in scaled.items())
-        return "in n, " * bool(scaled) + counted(claims) + "".join(others)
+        tests = grouped([*claims, *self._scalings(claims)], "variable")
+        if set(tests) == {"n"}:
+            return counted(claims)
+        return "; ".join(f"in {symbol(variable)}, {counted(own)}" for variable, own in tests.items())
 
     def _which(self, claims: Sequence[Record]) -> str:
         ids = list(dict.fromkeys(self._ids[claim["id"]] for claim in claims))
@@ -117,22 +121,33 @@ class Claims:
         groups: dict[str, list[Record]] = {}
         for claim in claims:
             groups.setdefault(self._title(claim), []).append(claim)
-        yield from tabulate({title: list(self._rows(own, in_full)) for title, own in groups.items()})
+        for along in ("n", "passes"):
+            yield from tabulate(
+                {title: list(self._rows(where(own, along=along), in_full)) for title, own in groups.items()}
+            )
         names = self._subject.problem_names
         for key, start in (("reason", "No verdict on"), ("misfit", "The power is only an average in")):
             lacking = [c for c in claims if c[key] and (key == "reason" or c["misfit"] != c["reason"])]
+            if not in_full and len(grouped(lacking, key)) > FEW_PROBLEMS:
+                # Without the point that is furthest off, which is all that tells them apart.
+                lacking = [claim | {key: claim[key].partition(": at ")[0]} for claim in lacking]
             for reason, own in grouped(lacking, key).items():
-                places = listed(names[claim["problem"]] for claim in own)
+                places = listed((names[claim["problem"]] for claim in own), most=6 if in_full else FEW_PROBLEMS)
                 yield Paragraph(f"{start} {self._which(own)}, on {places}: {reason}.", "warning")
         scaled = list(map(self._of, self._scalings(claims)))
         yield from scalings.verdict_blocks(self._subject, scaled, self._title, in_full)
-        yield from scalings.remarks(self._subject, scaled, self._which)
+        yield from scalings.remarks(self._subject, scaled, self._which, in_full)
         verdicts = {claim["verdict"] for claim in [*claims, *scaled]}
         notes = [f"{verdict.capitalize()}: {meaning}." for verdict, meaning in MEANINGS.items() if verdict in verdicts]
         untested = {each["id"]: self._untested(each) for each in claims if self._untested(each)}
-        if scaled:
-            notes.append(scalings.TOWARDS)
-            notes += [f"Untested in claim {self._ids[name]}: {listed(own, most=20)}." for name, own in untested.items()]
+        if scaled or where(claims, along="passes"):
+            notes += [scalings.TOWARDS] * bool(scaled)
+            notes += [
+                f"Untested in {self._which(own)}: {names}."
+                for names, own in grouped(
+                    ({"id": i, "names": listed(u, most=20)} for i, u in untested.items()), "names"
+                ).items()
+            ]
         elif untested:
             notes.append(f"Only n is tested, not {listed(chain(*untested.values()), 'or', most=20)}.")
         notes += self._doubts(claims, "the assumed ")
@@ -142,21 +157,23 @@ class Claims:
         """In brief, the problems of a grid that have one verdict share a row."""
         merged = not in_full and len(claims) > FEW_PROBLEMS and self._scalings(claims)
         for own in grouped(claims, "verdict").values() if merged else ([claim] for claim in claims):
+            claim, power = own[0], f"measured power of {own[0]['along']}"
+            ends = [round(each, 2) for each in claim["passes"] or claim["budgets"] * (claim["along"] == "n")]
             row = {
-                "problem": self._subject.problem_names[own[0]["problem"]],
-                "verdict": own[0]["verdict"] or "no verdict",
-                "measured power of n": numbers.exponent(own[0]["slope"], own[0]["slope_ci"]),
-                "claimed": numbers.exponent(own[0]["claimed_slope"]),
-                "n": Number(f"{own[0]['budgets'][0]} to {own[0]['budgets'][-1]}"),
+                "problem": self._subject.problem_names[claim["problem"]],
+                "verdict": claim["verdict"] or "no verdict",
+                power: numbers.exponent(claim["slope"], claim["slope_ci"]),
+                "claimed": numbers.exponent(claim["claimed_slope"]),
+                claim["along"]: Number(f"{ends[0]:.10g} to {ends[-1]:.10g}" if ends else ""),
             }
             if len(own) > 1:
-                row |= {"problem": f"{len(own)} problems", "measured power of n": _range(own, "slope")}
+                row |= {"problem": f"{len(own)} problems", power: _range(own, "slope")}
                 row["claimed"] = _range(own, "claimed_slope")
             yield row
 
     def _untested(self, claim: Record) -> list[str]:
         own = where(self._subject.summary["scalings"], id=claim["id"], verdict="untested")
-        return [symbol(each["variable"]) for each in own]
+        return [symbol(each["variable"]) for each in own] + ["n"] * (claim["along"] != "n")
 
     def _doubts(self, claims: Sequence[Record], article: str) -> list[str]:
         doubted: dict[str, list[str]] = {}

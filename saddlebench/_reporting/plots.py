@@ -57,7 +57,7 @@ def _limit(points: Sequence[Point], measure: str) -> Series:
 
 
 def _claimed(claim: Record) -> Series:
-    budgets, anchor = claim["budgets"], claim["risks"][0]
+    budgets, anchor = claim["passes"] or claim["budgets"], claim["risks"][0]
     return Series(
         "claimed slope", DASHED, [Point(n, anchor * (n / budgets[0]) ** claim["claimed_slope"]) for n in budgets]
     )
@@ -68,7 +68,7 @@ def risks(view: View, problem: str, measure: str, name: str) -> Chart:
     rows = [row for own in series.values() for row in own]
     budgets, limit = sorted({row["n"] for row in rows}), subject.problems[problem].get("limit")
     guides = [_limit([Point(n, limit and limit / n) for n in budgets], measure)]
-    for claim in where(subject.summary["claims"], problem=problem, measure=measure):
+    for claim in where(subject.summary["claims"], problem=problem, measure=measure, along="n"):
         if claim["method"] in series and claim["risks"]:
             guides.append(replace(_claimed(claim), method=subject.method_names[claim["method"]]))
     costs = {
@@ -89,10 +89,11 @@ def risks(view: View, problem: str, measure: str, name: str) -> Chart:
 def claims(subject: Subject, title: str, titled: Sequence[tuple[str, Record]]) -> Chart:
     panels = []
     for heading, claim in titled:
-        points = list(map(Point, claim["budgets"], claim["risks"], claim["risks_ci"]))
-        x, y = Axis("samples n", ticks=ticks(claim["budgets"], 4)), Axis(measure_name(claim).replace(" of ", ", "))
+        points = list(map(Point, claim["passes"] or claim["budgets"], claim["risks"], claim["risks_ci"]))
+        x = Axis("passes") if claim["passes"] else Axis("samples n", ticks=ticks(claim["budgets"], 4))
+        y = Axis(measure_name(claim).replace(" of ", ", "))
         panels.append(Panel(x, y, [line(subject, claim["method"], points), _claimed(claim)], heading))
-    return Chart(title, f"Each claim's risk against n, with its verdict. {BARS}", panels)
+    return Chart(title, f"Each claim's measure, with its verdict. {BARS}", panels)
 
 
 def tails(view: View, records: Sequence[Record]) -> Chart:

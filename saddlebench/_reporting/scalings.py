@@ -32,10 +32,12 @@ def verdict_blocks(
     yield from tabulate(groups, "The constant is the measured value over the rate" * in_full)
 
 
-def remarks(subject: Subject, scalings: Sequence[Record], which: Callable[[Sequence[Record]], str]) -> Iterator[Block]:
+def remarks(
+    subject: Subject, scalings: Sequence[Record], which: Callable[[Sequence[Record]], str], in_full: bool
+) -> Iterator[Block]:
     """What is withheld, what is bent, and what else moves. `which` names some claims."""
     for (variable, reason, misfit), own in grouped(scalings, "variable", "reason", "misfit").items():
-        if reason or misfit:
+        if reason or (misfit and in_full):
             start = "No verdict" if reason else "The power is only an average"
             places = listed(subject.problem_names[each["problem"]] for each in own)
             yield Paragraph(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .._statistics.quantities import base_measure
+from .._statistics.quantities import NOUNS, base_measure
 from .._store.record import Run
 from .charts import Style, style
 from .names import display_names
@@ -38,7 +38,7 @@ def listed(words: Iterable[str], last: str = "and", most: int = 6) -> str:
 
 def measure_name(claim: Record) -> str:
     base = base_measure(claim["measure"])
-    name = MEASURE_NAMES.get(base, base) if claim.get("origin") is None else f"|{base} − the solution's|"
+    name = (MEASURE_NAMES | NOUNS).get(base, base) if claim.get("origin") is None else f"|{base} − the solution's|"
     if not claim["measure"].endswith("quantile"):
         return ("" if base == "weak" else "mean ") + name
     return (f"{100 * (1 - claim['delta']):g}% " if claim["delta"] else "") + f"quantile of {name}"

@@ -7,7 +7,7 @@ from typing import Any
 from .._base.errors import InputError, explain, unknown
 from .._objectives.constants import own_constants
 from .._registry.configure import Configured
-from .._statistics.cells import MEASURES
+from .._statistics.curves import FIGURES
 from .._statistics.formula import Rate
 from .._statistics.quantities import base_measure
 from .._studies.study import Claim
@@ -19,7 +19,7 @@ def variable_values(claim: Claim, pairs: Sequence[Pair], strict: bool) -> list[d
     """For each problem and method, the value of each variable but δ. Unless `strict`, one that it lacks is left out."""
     found: list[dict[str, float]] = [{} for _ in pairs]
     parameters = [(problem.parameters, method.parameters) for problem, method in pairs]
-    for name in (name for name in [*Rate(claim.rate).variables, *claim.flat_in] if name != "delta"):
+    for name in (name for name in [*Rate(claim.rate).variables, *claim.flat_in] if name not in ("delta", claim.along)):
         given = [[side[name] for side in own if name in side] for own in parameters]
         # A parameter that is called sigma or d need not be the curvature or the dimension, unless it is the one varied.
         varied = len({repr(own) for own in given if own}) > 1
@@ -56,9 +56,9 @@ def _curvature(problem: Configured) -> float:
 
 def known_measure(claim: Claim, problems: Collection[Configured], plugins: Collection[str], strict: bool) -> str:
     """The claim's measure, as the run spells it. `plugins` are the names of the metrics that plugins add."""
-    if (name := base_measure(claim.measure)) in MEASURES:
+    if (name := base_measure(claim.measure)) in FIGURES:
         return claim.measure
-    known = [*MEASURES, "mean", "quantile", *plugins]
+    known = [*FIGURES, "mean", "quantile", *plugins]
     for problem in problems:
         with suppress(Exception):
             known += problem.plugin.metrics(problem.plugin.X.centre[None].copy(), problem.plugin.Y.centre[None].copy())

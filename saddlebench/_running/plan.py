@@ -143,6 +143,8 @@ class Plan:
         budgets = budgets or DEFAULT_BUDGETS
         if isinstance(section, Claim) and (choices.budgets or not section.budgets):
             budgets = upper_budgets(budgets) or budgets
+        if isinstance(section, Claim) and section.along == "passes":
+            budgets = budgets[-1:]
         if len(self._cells) > MAX_CELLS:
             raise InputError(f"The study has over {MAX_CELLS:,} combinations of problem, method and budget. Split it.")
         keys = [(problem.label, method.label, n, reps or DEFAULT_REPS) for n in budgets]
@@ -204,7 +206,9 @@ class Plan:
             raise InputError(f"Claim {number}: {error}") from None
         records = [
             ClaimRecord(
-                **claim.model_dump(include={"rate", "assumptions", "reference", "note", "flat_in", "shrinking"}),
+                **claim.model_dump(
+                    include={"rate", "assumptions", "reference", "note", "along", "flat_in", "shrinking"}
+                ),
                 id=claim.id or f"{self.request.name}.{number}",
                 algorithm=claim.algorithm or method.plugin.name,
                 problem=problem.label,
@@ -221,7 +225,7 @@ class Plan:
         budgets = [n for _, _, n, _ in self._cells]
         for record in records:
             try:
-                rate = rate_of(record)
+                rate = rate_of(record, passes=2)
                 _ = [rate(budgets[cell]) for cell in record.cells], rate.power
             except ValueError as error:
                 raise InputError(f"The rate '{claim.rate}' of claim {number}, on {record.problem}: {error}.") from None

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from .._base.arrays import Array
 from .estimates import STRICT, Estimate, combined
+
+Budget = TypeVar("Budget", int, float)
 
 TOLERANCE = 0.15
 FEWEST_BUDGETS, NARROWEST_SPAN = 3, 8
@@ -17,11 +20,11 @@ MISFIT, PLAIN_MISFIT = 1.1, 2.0
 FURTHEST = 20
 
 
-def can_fit(budgets: Sequence[int]) -> bool:
+def can_fit(budgets: Sequence[float]) -> bool:
     return len(budgets) >= FEWEST_BUDGETS and budgets[-1] >= NARROWEST_SPAN * budgets[0]
 
 
-def upper_budgets(budgets: Sequence[int]) -> list[int]:
+def upper_budgets(budgets: Sequence[Budget]) -> list[Budget]:
     """The upper half of sorted budgets, widened until it can carry a fit. Empty if nothing can."""
     starts = range(len(budgets) // 2, -1, -1)
     return next((list(budgets[start:]) for start in starts if can_fit(budgets[start:])), [])

@@ -82,5 +82,11 @@ def _names(node: ast.expr) -> list[str]:
     raise ValueError(_GRAMMAR)
 
 
-def rate_of(claim: ClaimRecord) -> Rate:
-    return Rate(claim.rate, claim.delta, claim.values)
+def rate_of(claim: ClaimRecord, passes: float = 1.0) -> Rate:
+    """`passes` is how far the run has come, for a claim along it."""
+    return Rate(claim.rate, claim.delta, claim.values | ({"passes": passes} if claim.along == "passes" else {}))
+
+
+def other_variables(claim: ClaimRecord) -> list[str]:
+    """Those that `scalings` tests."""
+    return [name for name in (*rate_of(claim).variables, *claim.flat_in) if name != claim.along]

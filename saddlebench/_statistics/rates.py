@@ -1,25 +1,27 @@
-"""What a series of budgets says: its exponent, and a claim's verdict."""
+"""What a series of budgets, or of checkpoints, says: its exponent, and a claim's verdict."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from .._store.record import ClaimRecord
 from . import fits
 from .cells import MEASURES, Measured
+from .curves import checkpoints
 from .estimates import FEWEST_REPS, STRICT, Estimate, why_no_interval
-from .formula import Rate, rate_of
-from .quantities import STRONG, Quantity
+from .formula import other_variables, rate_of
+from .quantities import STRONG, Quantity, as_cell
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Log risk against log n."""
+    """Log risk against log n, or against log passes."""
 
-    budgets: list[int]
+    budgets: Sequence[float]
     risks: list[Estimate]
     quantity: Quantity = STRONG
+    variable: str = "n"
 
     @cached_property
     def slope(self) -> Estimate:
@@ -27,15 +29,14 @@ class Fit:
 
     @cached_property
     def misfit(self) -> str | None:
-        return fits.misfit(self.budgets, self.risks, "n", self.quantity.noun)
+        return fits.misfit(self.budgets, self.risks, self.variable, self.quantity.noun)
 
     def stretches(self) -> list["Fit"]:
         """From each budget to the next."""
-        return [
-            Fit(self.budgets[i : i + 2], self.risks[i : i + 2], self.quantity) for i in range(len(self.budgets) - 1)
-        ]
+        pairs = (slice(i, i + 2) for i in range(len(self.budgets) - 1))
+        return [replace(self, budgets=self.budgets[pair], risks=self.risks[pair]) for pair in pairs]
 
-    def claimed(self, rate: Rate) -> float:
+    def claimed(self, rate: Callable[[float], float]) -> float:
         return fits.plain_slope(self.budgets, [rate(n) for n in self.budgets])
 
 
@@ -48,6 +49,18 @@ def fit(cells: Sequence[Measured], measure: str, delta: float | None = None, ori
         return f"a fit needs {fits.FEWEST_BUDGETS} budgets that span a factor of {fits.NARROWEST_SPAN}"
     risks = quantity.estimates(cells)
     return risks if isinstance(risks, str) else Fit(budgets, risks, quantity)
+
+
+def _along_passes(cell: Measured, quantity: Quantity) -> tuple[Fit | str, list[Measured]]:
+    """The fit from the first whole pass on, or else on the upper checkpoints; and those checkpoints."""
+    if cell.flaw:
+        return cell.flaw, []
+    reached = {each.gradients / cell.cell.n: each for each in checkpoints(cell) if each.gradients}
+    late = [passes for passes in reached if passes >= 1]
+    if not (passes := late if fits.can_fit(late) else fits.upper_budgets(list(reached))):
+        return f"a fit needs {fits.FEWEST_BUDGETS} checkpoints that span a factor of {fits.NARROWEST_SPAN}", []
+    risks = quantity.estimates(cells := [as_cell(reached[each]) for each in passes])
+    return risks if isinstance(risks, str) else Fit(passes, risks, quantity, "passes"), cells
 
 
 def why_no_slope_interval(quantity: Quantity, risks: Sequence[Estimate], reps: int) -> str:
@@ -84,17 +97,31 @@ def _described(fitted: Fit | str, cells: Sequence[Measured]) -> dict[str, Any]:
 
 
 def judge(claim: ClaimRecord, cells: Sequence[Measured], tested: Collection[str] = ()) -> dict[str, Any]:
-    """`slope` is the plain exponent. `claimed_slope` is the rate's own over these budgets, logarithms included."""
-    fitted, rate = fit(cells, claim.measure, claim.delta, claim.origin), rate_of(claim)
+    """`slope` is the plain exponent. `claimed_slope` is the rate's own over the same range, logarithms included."""
+    n, along_n = cells[-1].cell.n, claim.along == "n"
+
+    def rate(place: float) -> float:
+        return rate_of(claim)(place) if along_n else rate_of(claim, place)(n)
+
+    if along_n:
+        fitted, places = fit(cells, claim.measure, claim.delta, claim.origin), list(cells)
+        budgets = [each.cell.n for each in cells]
+        claimed = fits.plain_slope(budgets, list(map(rate, budgets))) if len(cells) > 1 else rate_of(claim).power
+    else:
+        (fitted, places), claimed = _along_passes(cells[-1], Quantity(claim.measure, claim.delta, claim.origin)), None
+        try:
+            claimed = None if isinstance(fitted, str) else fitted.claimed(rate)
+        except ValueError:
+            fitted = "the rate is not positive and finite at every checkpoint"
     found = claim.model_dump(exclude={"cells", "flat_in", "shrinking"}) | _described(fitted, cells)
-    audit, budgets = cells[0].survey.get("assumptions", {}), found["budgets"]
+    audit = cells[0].survey.get("assumptions", {})
     found["assumptions"] = {name: audit.get(name, "unknown") for name in claim.assumptions}
-    found["claimed_slope"] = fits.plain_slope(budgets, [rate(n) for n in budgets]) if len(budgets) > 1 else rate.power
-    untested = [name for name in (*rate.variables, *claim.flat_in) if name not in tested]
-    found |= {"verdict": None, "risks": [], "risks_ci": [], "untested": untested, "strict_ci": None}
+    found["untested"] = [name for name in other_variables(claim) if name not in tested] + ["n"] * (not along_n)
+    found["passes"] = None if along_n or isinstance(fitted, str) else fitted.budgets
+    found |= {"claimed_slope": claimed, "verdict": None, "risks": [], "risks_ci": [], "strict_ci": None}
     if isinstance(fitted, str):
         return found
-    for value, interval in map(fitted.quantity.shown, cells):
+    for value, interval in map(fitted.quantity.shown, places):
         found["risks"].append(value)
         found["risks_ci"].append(interval)
     verdict = fits.verdict_on(fitted.slope, found["claimed_slope"])
@@ -104,5 +131,5 @@ def judge(claim: ClaimRecord, cells: Sequence[Measured], tested: Collection[str]
     return found | {"verdict": verdict, "strict_ci": fitted.slope.at_level(STRICT)}
 
 
-def _holds_throughout(verdict: str, fitted: Fit, rate: Rate) -> bool:
+def _holds_throughout(verdict: str, fitted: Fit, rate: Callable[[float], float]) -> bool:
     return all(fits.verdict_on(stretch.slope, stretch.claimed(rate)) == verdict for stretch in fitted.stretches())

@@ -7,6 +7,7 @@ differ only in numbers, such as another parameter or δ, make one test, whose sl
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +18,7 @@ from . import fits
 from .across import without
 from .cells import Measured
 from .estimates import STRICT, Estimate, combined
-from .formula import rate_of
+from .formula import other_variables, rate_of
 from .quantities import Quantity
 from .rates import why_no_slope_interval
 
@@ -43,9 +44,10 @@ class Case:
     def quantity(self) -> Quantity:
         return Quantity(self.claim.measure, self.claim.delta, self.claim.origin)
 
-    @property
+    @cached_property
     def rate(self) -> float:
-        return rate_of(self.claim)(self.cell.cell.n)
+        n, gradients = self.cell.cell.n, self.cell.values("gradients")
+        return rate_of(self.claim, gradients.mean() / n)(n)
 
     @property
     def constants(self) -> dict[str, float]:
@@ -65,11 +67,10 @@ def scalings(run: Run, cells: Sequence[Measured]) -> tuple[list[Record], list[se
     cases = [Case(claim, cells[claim.cells[-1]], _setting(run, claim)) for claim in run.claims]
     groups = defaultdict(list)
     for case in cases:
-        groups[case.claim.id, case.claim.rate, case.claim.measure, *case.claim.flat_in].append(case)
+        groups[case.claim.id, case.claim.rate, case.claim.measure, case.claim.along, *case.claim.flat_in].append(case)
     entries, tested = [], defaultdict(set)
     for group in groups.values():
-        claim = group[0].claim
-        variables = [*rate_of(claim).variables, *claim.flat_in]
+        variables = other_variables(group[0].claim)
         for name in variables:
             families = defaultdict(list)
             for line in _lines([case for case in group if not case.cell.cell.skipped], name, variables):
@@ -158,10 +159,13 @@ def _tested(run: Run, variable: str, lines: Sequence[Line]) -> Record:
         label = getattr(claim, side)
         entry[side] = without(label, instances[label], *(name for own, name in _differing(cases) if own == side))
     spots = [[case.claim.values[variable] for case in line] for line in lines]
-    claimed = [fits.plain_slope(own, [case.rate for case in line]) for own, line in zip(spots, lines, strict=True)]
-    entry["claimed_slope"] = expected = float(np.mean(claimed))
     if isinstance(risks := _estimates(cases), str):
         return entry | {"reason": risks}
+    try:
+        claimed = [fits.plain_slope(own, [case.rate for case in line]) for own, line in zip(spots, lines, strict=True)]
+    except ValueError:
+        return entry | {"reason": "the rate is not positive and finite at the end of every run"}
+    entry["claimed_slope"] = expected = float(np.mean(claimed))
     slopes = [fits.slope(own, [risks[case] for case in line]) for own, line in zip(spots, lines, strict=True)]
     slope, sign = combined(lambda own: own.mean(axis=0), slopes), -1 if shrinks else 1
     entry |= {"slope": slope.value, "slope_ci": slope.interval, "strict_ci": slope.at_level(STRICT)}

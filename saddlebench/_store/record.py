@@ -68,6 +68,7 @@ class ClaimRecord(Stored):
     cells: list[int]
     # The value of each of its variables but n.
     values: dict[str, float] = {}
+    along: str = "n"
     flat_in: list[str] = []
     shrinking: list[str] = []
     # The metric's value at the population's solution, where the claim is on the distance from it.

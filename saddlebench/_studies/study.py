@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from .._base.errors import unknown
-from .._statistics.cells import MEASURES
+from .._statistics.curves import ALONG, FIGURES
 from .._statistics.formula import Rate, spelled
 from .._statistics.quantities import base_measure
 
@@ -69,6 +69,7 @@ class Claim(Section):
     from_solution: bool = False
     deltas: Annotated[list[Delta], BeforeValidator(_listed), AfterValidator(lambda own: sorted(set(own))[::-1])] = []
     rate: str
+    along: Literal["n", "passes"] = "n"
     flat_in: Variables = []
     shrinking: Variables = []
     assumptions: Annotated[
@@ -82,20 +83,28 @@ class Claim(Section):
     reference: str = ""
     note: str = ""
 
+    @property
+    def curves(self) -> bool:
+        return self.along == "passes" or base_measure(self.measure) in ALONG
+
+    @property
+    def stability(self) -> bool:
+        return base_measure(self.measure) == "stability"
+
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if self.measure.endswith("quantile") != bool(self.deltas):
             raise ValueError("a claim has a delta if, and only if, its measure is a quantile")
         if self.measure == "weak-quantile":
             raise ValueError("the weak risk is one value for all repetitions, and has no quantile")
-        if self.from_solution and base_measure(self.measure) in MEASURES:
-            raise ValueError("from_solution is for a metric, not for a risk")
+        if self.from_solution and base_measure(self.measure) in FIGURES:
+            raise ValueError("from_solution is for a metric, such as auc")
         try:
             named = Rate(self.rate).variables
         except ValueError as error:
             raise ValueError(f"cannot read the rate '{self.rate}': {error}") from None
-        if both := {"n", *named}.intersection(self.flat_in):
-            raise ValueError(f"flat_in is for variables other than n that the rate leaves out, not for {min(both)}")
+        if both := {"n", self.along, *named}.intersection(self.flat_in):
+            raise ValueError(f"flat_in is for further variables, which the rate leaves out, not for {min(both)}")
         if neither := set(self.shrinking).difference(named, self.flat_in):
             raise ValueError(f"shrinking names {min(neither)}, which is in neither the rate nor flat_in")
         return self
