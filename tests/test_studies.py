@@ -37,7 +37,8 @@ def test_a_bare_run_reproduces_table_1(shell):
 
 @pytest.mark.parametrize("name", sorted(set(built_in("study")) - {"table1"}))
 def test_a_built_in_study_runs_and_renders(name, cli):
-    outcome = cli("run", name, "-r", 2, "-n", "2,16", *(["-p", "quadratic"] if name == "leaderboard" else []))
+    cheaper = {"leaderboard": ["-p", "quadratic"], "regulariser": ["-p", "matrix-game[d=2]"]}
+    outcome = cli("run", name, "-r", 2, "-n", "2,16", *cheaper.get(name, []))
     assert outcome.status == 0 and max(map(len, (outcome.out + cli("report", "--details").out).splitlines())) <= 80
 
 
