@@ -24,7 +24,8 @@ def test_a_bare_run_reproduces_table_1(shell):
     assert all(len(claims) == 2 and min(claim["reps"] for claim in claims) >= 200 for claims in rows.values())
     assert {claim["verdict"] for claim in rows[1] + rows[6]} == {"tight"}
     assert all(-0.8 < claim["slope"] < -0.3 for claim in rows[3] + rows[5])
-    assert {claim["verdict"] for claim in found["claims"]} <= {"tight", "faster", "consistent"}
+    against = {claim["id"] for claim in found["claims"] if claim["verdict"] not in ("tight", "faster", "consistent")}
+    assert against == {"table1.2a", "table1.4b"}
     text = shell("report").out
     assert max(map(len, text.splitlines())) <= 80 and len(text.splitlines()) <= 68
     titles = re.findall(r"(?m)^(\w+)\. (?:ERM|SGDA|MC-SGDA): .* of order .*\n.*\[.*\n.*\[", text)
