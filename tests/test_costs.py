@@ -124,3 +124,10 @@ def test_joint_values_can_be_shipped(cli):
 def test_a_faulty_search_gets_its_cause(cli, spec, message):
     outcome = tuned(cli, f"bowl[{spec}]")
     assert outcome.status == 2 and message in outcome.err
+
+
+def test_an_integers_whole_grid_is_tried_and_its_least_value_is_no_edge(cli):
+    (found,) = tuned(cli, "sgda[batch=tune(1..4),passes=2]", "bowl[k=tune]").json["tuning"][1:]
+    assert found["value"] == 3 and len(found["grid"]) == found["trials"] == 13
+    (found,) = tuned(cli, "sgda[batch=tune(1..4)]").json["tuning"]
+    assert (found["value"], found["on_edge"]) == (1, False)

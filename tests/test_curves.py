@@ -11,6 +11,7 @@ import saddlebench as sb
 from saddlebench._contracts import trail
 from saddlebench._contracts.seeds import Seeds
 from saddlebench._contracts.streams import Stream
+from saddlebench._contracts.task import account_of
 from saddlebench._running.curves import Watch
 from saddlebench._running.jobs import block_job
 from support import built_in, method, plugin_file, problem, timeless, write
@@ -183,3 +184,32 @@ def test_without_a_gap_the_curves_have_the_distance_and_the_gradients_norm(inlin
         grown = entries[0]["distance"] * 1.01 ** (entry["gradients"] / 2)
         assert (entry["distance"], entry["gradient_norm"]) == pytest.approx((grown, grown))
         assert entry["strong"] is None and entry["absent"]["strong"]
+
+
+def test_a_repetition_that_stops_early_keeps_its_answer(inline):
+    class Stopping(sb.Method):
+        lockstep = False
+
+        def solve(self, task):
+            x, y = task.start()
+            # The first block of repetitions has none of the long ones.
+            for t in range(task.n if account_of(task)._seeds.reps[0] == 39 else 2 + task.random.integers(5)):
+                x = x + 0.01 + 0 * task.gradient(x, y, t)[0]
+                task.checkpoint(x, y)
+            return x, y
+
+    class Distance(sb.Metric):
+        name = "distance"
+
+        def measure(self, problem, x, y):
+            return x[:, 0]
+
+    _, (entries,) = curves([Stopping], reps=40, metrics=[Distance])
+    assert len(entries) > 14 and all(np.diff([entry["gradients"] for entry in entries]) > 0)
+    for entry in entries:
+        assert entry["metric_distance"] == pytest.approx(entry["gradients"] / 100) and entry["distance"] > 3
+
+
+def test_rounding_along_a_run_is_shown_as_zero(inline):
+    _, ((_, end),) = curves(["saa"], "auc[test=0.3,draw=rows]", n=10**6, reps=3)
+    assert (end["empirical"], end["distance"]) == (0, 0)

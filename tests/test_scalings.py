@@ -116,7 +116,7 @@ class Bent(sb.Method):
 
 def test_a_grid_that_is_no_power_says_where(inline):
     found = sb.run(
-        problems=["quadratic[d=[2,4],coupling=[1,3,30]]"], methods=["sgda"], budgets=[256], reps=20, store=None
+        problems=["quadratic[d=[2,4,8],coupling=[1,3,30]]"], methods=["sgda"], budgets=[256], reps=20, store=None
     )
     (law,) = found.summary()["experiments"][0]["laws"]
     assert "coupling = " in law["misfit"] and "No power law fits sgda on quadratic at n = 256" in found.report()
@@ -138,7 +138,7 @@ def test_too_few_repetitions_give_no_verdict(inline):
 
 
 def test_a_grid_gives_its_law(cli):
-    grid = ["-p", "quadratic[d=[2,4,16],sigma=[0.5,2],variance=3]", "-m", "saa", "-n", "64,256,1024"]
+    grid = ["-p", "quadratic[d=[2,4,16],sigma=[0.5,1,2],variance=3]", "-m", "saa", "-n", "64,256,1024"]
     (law,) = cli("run", *grid, "--format", "json").json["experiments"][0]["laws"]
     assert (law["problem"], law["misfit"]) == ("quadratic[variance=3]", None)
     assert law["constant_ci"][0] < 3 < law["constant_ci"][1]

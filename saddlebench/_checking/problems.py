@@ -103,7 +103,9 @@ def _differences(probe: Probe, value: Callable[[Array, Array], Array], gradient:
 def _population(problem: Problem) -> None:
     probe, population = Probe(problem), population_of(problem)
     _differences(probe, population.value, population.gradient(probe.x, probe.y), "the population's value")
-    rng, size = np.random.default_rng(1), max(16, min(POPULATION_DRAWS, 10**8 // one_draw(problem).nbytes))
+    # The point is repeated for every draw.
+    each = max(one_draw(problem).nbytes, 8 * (problem.X.dim + problem.Y.dim))
+    rng, size = np.random.default_rng(1), max(16, min(POPULATION_DRAWS, 10**8 // each))
     draws = problem.sample(rng, min(size, problem.max_draws() or size))
     scale = abs(population.value(probe.x, probe.y)).max()
     for x, y in zip(probe.x[:4], probe.y[:4], strict=True):

@@ -55,6 +55,12 @@ class Trail:
         """Each under the last mark that it serves."""
         return {mark: each for each, mark in {each: mark for mark, each in self._marks.items()}.items()}
 
+    def has_passed(self, mark: int) -> bool:
+        return mark <= max(self._marks, default=-math.inf)
+
+    def at(self, mark: int) -> Checkpoint | None:
+        return self._marks.get(mark)
+
     def point(self, checkpoint: Checkpoint) -> Array:
         self._file.seek(checkpoint.place)
         return np.frombuffer(self._file.read(8 * math.prod(self._shape))).reshape(self._shape)

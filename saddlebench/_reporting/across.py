@@ -26,7 +26,7 @@ def tail_blocks(view: View, problem: str, in_full: bool) -> Iterator[Block]:
                 yield Paragraph(text, "finding")
         caption = f"The strong risk that a share δ of repetitions exceed, times n = {tails[0]['n']}"
         yield from tabulate({method: list(map(_tail_row, own)) for method, own in by_method.items()}, caption)
-    if in_full and any(tail["quantile"] for tail in tails):
+    if in_full and len({tail["delta"] for tail in tails if tail["quantile"]}) > 1:
         yield from figure(plots.tails(view, tails))
 
 

@@ -1,11 +1,14 @@
 """A comparison's answer in a sentence or two: which method, by how much, and what that buys."""
 
+import math
 from collections import Counter
 
 from . import numbers
 from .view import Record, View, first, listed, where
 
 LEADING = ("wins", "tie")
+# A tie with a ratio above this says more of the repetitions than of the method.
+VAGUE = 1.5
 
 
 def overall(view: View) -> str | None:
@@ -66,11 +69,15 @@ def _winner(view: View, lasts: list[Record], measure: str) -> str | None:
         reason = next(each["reason"] for each in paired if each["reason"])
         return f"no winner can be named: {view.subject.reworded(reason)}"
     outcome = f"{view.names(leaders)} {'wins' if len(leaders) == 1 else 'tie'}" + " in weak risk" * (measure == "weak")
+    # A tie may only mean that the repetitions cannot tell, and a rival that is clearly behind may then be nearer.
+    if vague := [each for each in leaders if each["method"] != each["best"] and (each["ratio"] or math.inf) > VAGUE]:
+        return f"{outcome}, but there are too few repetitions to place {view.names(vague)}"
     if (rival := _rival(paired)).get("ratio") is None:
         return outcome
     times = numbers.figure(rival["ratio"], rival["ratio_ci"])
     whose = f"its {measure} risk" if len(leaders) == 1 else f"the {measure} risk of {view.method_names[rival['best']]}"
-    return f"{outcome}: {view.names([rival])} has {times} times {whose}"
+    joint = "; next," if len(leaders) > 1 and rival["standing"] == "behind" else ":"
+    return f"{outcome}{joint} {view.names([rival])} has {times} times {whose}"
 
 
 def _rival(paired: list[Record]) -> Record:

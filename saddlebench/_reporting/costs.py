@@ -29,17 +29,24 @@ def _leaders(view: View, level: Sequence[Record]) -> str:
 
 
 def answer(view: View, problem: str) -> str | None:
-    """Who wins at which time, and the risk that it reaches there."""
+    """Who wins at which cost, and the risk that it reaches there."""
+    parts = [f"{word}, {text}" for unit, word in UNITS.items() if (text := _spans(view, _levels(view, problem, unit)))]
+    return f"On {view.problem_names[problem]} in equal {'. In equal '.join(parts)}." if parts else None
+
+
+def _spans(view: View, levels: Sequence[Sequence[Record]]) -> str:
     spans = []
-    for who, group in groupby(_levels(view, problem, "seconds"), lambda level: _leaders(view, level)):
+    for who, group in groupby(levels, lambda level: _leaders(view, level)):
+        own = list(group)
         if who:
-            levels = list(group)
-            ends = [min((e for e in own if e["strong"]), key=lambda e: e["strong"]) for own in (levels[0], levels[-1])]
-            times, risks = (
-                " to ".join(dict.fromkeys(map(show, ends))) for show in (_amount, lambda e: numbers.risk(e["strong"]))
-            )
-            spans.append(f"{who} at {times} (risk {risks})")
-    return f"On {view.problem_names[problem]} in equal time, {'; '.join(spans)}." if spans else None
+            ends = [min((e for e in level if e["strong"]), key=lambda e: e["strong"]) for level in (own[0], own[-1])]
+            risks = " to ".join(dict.fromkeys(numbers.risk(end["strong"]) for end in ends))
+            spans.append(f"{who} at {' to '.join(dict.fromkeys(map(_amount, ends)))} (risk {risks})")
+    if spans or not levels:
+        return "; ".join(spans)
+    reason = next((each["reason"] for each in levels[-1] if each["reason"]), "")
+    reason = next((each["reason"] for each in levels[-1] if (each["reason"] or "").startswith("for ")), reason)
+    return f"no winner can be named: {view.subject.reworded(reason)}"
 
 
 def brief_blocks(view: View) -> Iterator[Block]:

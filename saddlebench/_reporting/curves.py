@@ -1,6 +1,7 @@
 """The part of a report on what happens along a run."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from .._statistics.curves import FIGURES
 from . import numbers, plots
@@ -91,6 +92,10 @@ def _chart(view: View, problem: str, methods: dict[str, list[Record]], key: str,
     # A method that shows only its start and its end, as SAA does, is the level to reach.
     levels = {method: own[-1] for method, own in methods.items() if len(own) == 2 and own[-1].get(key) is not None}
     y = Axis(name, log=key in (*FIGURES, "gradient_norm") and key != "generalisation")
+    # The means set the span: a few early intervals are far wider than all that the curves do.
+    if (shown := [e[key] for e in entries if e["gradients"] and y.holds(e.get(key))]) and min(shown) < max(shown):
+        low, high, room = min(shown), max(shown), 0.15 * (max(shown) - min(shown))
+        y = replace(y, span=(low / 1.6, high * 1.6) if y.log else (low - room, high + room))
     for cost, label in COSTS.items():
         series = [
             plots.line(subject, method, [plots.point(entry, entry[cost], key) for entry in own if key in entry])

@@ -50,11 +50,12 @@ def _answers(view: View, section: list[Block]) -> list[str | None]:
     experiment, problems = view.experiment, view.experiment["problems"]
     if experiment["ranking"]:
         return [leaderboard.answer(view)]
+    at_equal_cost = [costs.answer(view, problem) for problem in problems] if "cost" in experiment["show"] else []
     if "risks" in experiment["show"]:
         few = problems if len(problems) <= comparison.FEW_PROBLEMS else []
-        return [answers.overall(view), *(answers.answer(view, problem) for problem in few)]
-    if "cost" in experiment["show"]:
-        return [costs.answer(view, problem) for problem in problems]
+        return [answers.overall(view), *(answers.answer(view, problem) for problem in few), *at_equal_cost]
+    if at_equal_cost:
+        return at_equal_cost
     found: list[str | None] = []
     for block in section:
         if isinstance(block, Heading):

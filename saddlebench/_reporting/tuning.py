@@ -32,7 +32,7 @@ def blocks(view: View, in_full: bool) -> Iterator[Block]:
     panels = [_panel(view, own) for own in grouped(searched, "problem", "parameter").values()]
     caption = (
         "The search's own repetitions: the worst mean risk over the budgets, scaled to the largest, and the best over "
-        "any other tuned parameter. A value that failed has no point."
+        "any other tuned parameter. A value that failed, or was not sampled, has no point."
     )
     for chart in plots.in_parts(Chart("Risk against each tuned parameter", caption, panels)):
         yield from figure(chart)

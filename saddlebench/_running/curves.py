@@ -38,21 +38,20 @@ class Part:
     good: Array
 
     def marks(self) -> set[int]:
+        """Those at which it has a point of its own."""
         trail, end = self.solved.trail, self.solved.gradients
-        return {
-            START,
-            END,
-            *(mark for mark, each in (trail.checkpoints() if trail else {}).items() if each.gradients < end),
-        }
+        along = (mark for mark, each in (trail.checkpoints() if trail else {}).items() if each.gradients < end)
+        return {START, END, *along}
 
-    def at(self, mark: int, start: Array) -> tuple[Array, float]:
-        """The points and the gradients spent."""
+    def at(self, mark: int, start: Array) -> tuple[Array, float] | None:
+        """The points and the gradients spent. A run that has ended keeps its answer. None if the mark was not kept."""
+        trail = self.solved.trail
         if mark == START:
             return np.tile(start, (self.good.sum(), 1)), 0.0
-        if mark == END or self.solved.trail is None:
+        if trail is None or not trail.has_passed(mark):
             return np.hstack([self.solved.x, self.solved.y])[self.good], self.solved.gradients
-        checkpoint = self.solved.trail.checkpoints()[mark]
-        return self.solved.trail.point(checkpoint)[self.good], checkpoint.gradients
+        checkpoint = trail.at(mark)
+        return None if checkpoint is None else (trail.point(checkpoint)[self.good], checkpoint.gradients)
 
 
 class Curves:
@@ -71,20 +70,26 @@ class Curves:
         """`timeline` is that of a repetition timed alone, if this block has one."""
         neighbours = self._neighbours(method, watch) if watch.stability else []
         arrays: dict[str, Array] = {}
-        for mark in sorted(set.intersection(*(part.marks() for part in self._parts))):
-            points, spent = zip(*(part.at(mark, self._start) for part in self._parts), strict=True)
-            z, gradients = np.vstack(points), np.repeat(spent, list(map(len, points)))
+        for mark in sorted(set.union(*(part.marks() for part in self._parts))):
+            if (found := self._at(self._parts, mark)) is None:
+                continue
+            z, gradients = found
             figures = self._figures(z) | {"gradients": gradients}
             if timeline is not None:
-                seconds = {START: 0.0, END: timeline[-1, 1]}.get(mark, np.interp(spent[0], *timeline.T))
+                seconds = {START: 0.0, END: timeline[-1, 1]}.get(mark, np.interp(gradients[0], *timeline.T))
                 figures["alone"] = np.full(len(z), seconds)
-            if neighbours and all(mark in part.marks() for part in neighbours):
-                others = np.vstack([part.at(mark, self._start)[0] for part in neighbours])
-                figures["stability"] = np.linalg.norm(z - others, axis=1)
+            if neighbours and (others := self._at(neighbours, mark)):
+                figures["stability"] = np.linalg.norm(z - others[0], axis=1)
                 if not np.isfinite(figures["stability"]).all():
-                    self._absent["stability"] = "the run on a neighbouring sample diverged"
+                    self._absent["stability"] = "a checkpoint on the sample or on its neighbour is not finite"
             arrays |= {f"{CURVE}{mark}:{name}": values for name, values in figures.items()}
         return Entry({"absent": self._absent}, arrays)
+
+    def _at(self, parts: Sequence[Part], mark: int) -> tuple[Array, Array] | None:
+        found = [each for part in parts if (each := part.at(mark, self._start))]
+        if len(found) < len(parts):
+            return None
+        return np.vstack([z for z, _ in found]), np.concatenate([np.full(len(z), spent) for z, spent in found])
 
     def _neighbours(self, method: Method, watch: Watch) -> list[Part]:
         """The same runs, with one draw of each sample replaced."""
@@ -106,7 +111,7 @@ class Curves:
             "distance": lambda: {"distance": nearness.distance(problem, x, y)},
             "metrics": lambda: {METRIC + k: one_each(v, x) for k, v in problem.metrics(x.copy(), y.copy()).items()},
         }
-        takers |= {metric.name: partial(self._metric, metric, x, y) for metric in self._metrics}
+        takers |= {f"metric {metric.name}": partial(self._metric, metric, x, y) for metric in self._metrics}
         if not nearness.is_unique(problem):
             self._absent["distance"] = "the saddle point is not known to be unique"
         if why := why_no_gap(problem):
@@ -118,7 +123,7 @@ class Curves:
             if len(z) > 1 and not problem.max_draws():
                 takers["weak"] = lambda: {"weak": risks.weak_terms(population, x, y), "block": np.full(len(z), len(z))}
         else:
-            self._absent["strong"] = self._absent["empirical"] = "a checkpoint lies outside the domain"
+            self._absent["strong"] = self._absent["empirical"] = "a checkpoint is outside the domain, or not finite"
         figures: dict[str, Array] = {}
         for name, take in takers.items():
             try:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
@@ -57,9 +58,10 @@ class Search:
     def __init__(self, method: Configured, budgets: list[int], power: float, options: Tuning, trials: int) -> None:
         self.budgets, self.trials = budgets, dict[Setting, list[Work]]()
         self._method, self._power, self._options, self._extensions = method, power, options, 0
+        self._checked = cache(lambda name, value: getattr(method.at({name: value}), name))
         # Integers that round alike count once, which a finer spread makes up for.
-        for finer in (1, 2, 4, 16):
-            self._axes = self._spread(finer * trials)
+        for finer in range(trials, 8 * trials):
+            self._axes = self._spread(finer)
             if math.prod(map(len, self._axes.values())) >= trials:
                 break
         # A grid with more settings than trials is sampled evenly at random, which covers each parameter's values.
@@ -90,7 +92,7 @@ class Search:
         kind = type(self._method.plugin).model_fields[name].annotation
         if isinstance(value, float) and int in (kinds := {kind, *get_args(kind)}) and float not in kinds:
             value = max(round(value), 1) if value > 0 else round(value)
-        return getattr(self._method.at({name: value}), name)
+        return self._checked(name, value)
 
     def method_at(self, setting: Setting) -> Method:
         method: Method = self._method.at(dict(zip(self._axes, setting, strict=True)))
@@ -103,15 +105,24 @@ class Search:
         if (best := self._best()) is None or self._extensions == self._options.extend:
             return []
         for place, (name, values) in enumerate(self._axes.items()):
-            if not self._method.tuned[name].listed and len(values) > 1 and best[place] in (values[0], values[-1]):
-                edge, inner = values[:2] if best[place] == values[0] else values[:-3:-1]
-                # The method itself may allow nothing beyond.
-                with suppress(InputError):
-                    if edge * inner > 0 and (beyond := self._typed(name, _rounded(edge * edge / inner))) not in values:
-                        values.insert(0 if beyond < edge else len(values), beyond)
-                        self._extensions += 1
-                        return [(*best[:place], beyond, *best[place + 1 :])]
+            if not self._method.tuned[name].listed and (beyond := self._beyond(name, best[place])) is not None:
+                values.insert(0 if beyond < values[0] else len(values), beyond)
+                self._extensions += 1
+                return [(*best[:place], beyond, *best[place + 1 :])]
         return []
+
+    def _beyond(self, name: str, value: Any) -> Any:
+        """The next value past the edge, if `value` lies there and the method allows one."""
+        values = self._axes[name]
+        if len(values) < 2 or not all(type(each) in (int, float) for each in values):
+            return None
+        ordered = sorted(values)
+        edge, inner = ordered[:2] if value == ordered[0] else ordered[:-3:-1]
+        with suppress(InputError):
+            if value == edge and edge * inner > 0:
+                beyond = self._typed(name, _rounded(edge * edge / inner))
+                return None if beyond in values else beyond
+        return None
 
     def _score(self, setting: Setting) -> float:
         """On the scale of the risk at the largest budget."""
@@ -144,6 +155,7 @@ class Search:
             scores = [[self._score(each) for each in self.trials if each[place] == value] for value in grid]
             record = {"problem": problem, "method": self._method.label, "parameter": name, "value": values[name]}
             record |= {"grid": grid, "reps": self._options.reps, "budgets": self.budgets, "shipped": shipped}
+            record["on_edge"] = len(grid) > 2 and self._beyond(name, values[name]) is not None
             record |= {"trials": len(self._first), "extensions": self._extensions}
             record |= {"risks": [] if shipped else [min(own, default=None) for own in scores]}
             records.append(TuningRecord(**plain(record)))

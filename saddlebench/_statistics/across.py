@@ -98,6 +98,8 @@ def sweeps(run: Run, cells: Sequence[Measured], parameter: str) -> Iterator[Reco
 
 
 def _growth(parameter: str, values: Sequence[Any], lasts: Sequence[Measured]) -> Estimate | str:
+    if any(isinstance(value, str) for value in values):
+        return f"{parameter} is not a number"
     if not all(isinstance(value, int | float) and 0 < value < np.inf for value in values) or len(set(values)) < 3:
         return f"a power needs three values of {parameter}, and all positive and finite"
     if lack := next(filter(None, (last.lack("strong") for last in lasts)), None):

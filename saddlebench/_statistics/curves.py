@@ -12,7 +12,7 @@ from .._base.arrays import Array
 from .._measuring.risks import MARGIN
 from .._store.entry import Entry
 from .._store.record import Run
-from .._store.repetitions import CURVE, END, FAILED, METRIC
+from .._store.repetitions import CURVE, END, FAILED, METRIC, START
 from .across import without
 from .cells import MEASURES, Measured, by_pairing, metric_mean
 from .estimates import Estimate, mean
@@ -32,6 +32,8 @@ class Checkpoint:
     measured: Measured
     arrays: dict[str, Array]
     seconds: float | None
+    # The arrays of the first checkpoint, which show the problem's scale.
+    start: dict[str, Array]
 
     @property
     def gradients(self) -> float:
@@ -43,12 +45,16 @@ class Checkpoint:
         own = {name: replace(metric_mean(self.arrays[name]), least=0.0) for name in ALONG if name in self.arrays}
         if "empirical" in own and "strong" in self.measured.estimates:
             own["generalisation"] = mean(self.arrays["strong"] - self.arrays["empirical"])
-        if "empirical" in own and "numerical" in self.arrays:
-            # F_S has the size of F, and so about the same rounding.
-            if not own["empirical"].value > MARGIN * (bound := self.arrays["numerical"].mean()):
-                own["empirical"] = Estimate(0.0, None)
-            if bound == np.inf:
-                del own["empirical"]
+        bound = float(self.arrays["numerical"].mean()) if "numerical" in self.arrays else 0.0
+        gap, reach = (np.mean(self.start.get(name, 0.0)) for name in ("empirical", "distance"))
+        # F_S has the size of F, and so about the same rounding.
+        value = abs(self.measured.survey.get("value", 0.0))
+        rounding = {"empirical": max(MARGIN * bound, 1e-13 * max(gap, value))}
+        for name, least in (rounding | dict.fromkeys(("distance", "stability"), 1e-11 * reach)).items():
+            if name in own and own[name].value <= least:
+                own[name] = Estimate(0.0, None)
+        if bound == np.inf:
+            own.pop("empirical", None)
         return own | self.metrics
 
     @cached_property
@@ -81,13 +87,19 @@ def checkpoints(cell: Measured) -> list[Checkpoint]:
         if key.startswith(CURVE):
             number, _, name = key.removeprefix(CURVE).partition(":")
             by_mark[int(number)][name] = cell.values(key)
+    if not by_mark:
+        return []
+    start, end = by_mark[START], by_mark[END]
+    # In a block whose runs all ended early, each keeps its answer.
+    last = np.max([np.where(np.isnan(own["gradients"]), START, mark) for mark, own in by_mark.items() if mark < END], 0)
     found = []
     for mark, stored in sorted(by_mark.items()):
+        stored = {name: np.where(last < mark, end.get(name, np.nan), own) for name, own in stored.items()}
         arrays = {name: values for name, values in stored.items() if not np.isnan(values).any()}
         if "gradients" in arrays:
             timed = [value for value in stored.get("alone", ()) if value >= 0]
             seconds = cell.seconds if mark == END else timed[0] if timed else None
-            found.append(Checkpoint(mark, cell if mark == END else _at(cell, arrays), arrays, seconds))
+            found.append(Checkpoint(mark, cell if mark == END else _at(cell, arrays), arrays, seconds, start))
     return found
 
 

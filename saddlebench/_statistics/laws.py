@@ -50,6 +50,8 @@ def _fitted(places: Sequence[Place], cells: Sequence[Measured]) -> Record:
     found: Record = dict.fromkeys(["constant", "constant_ci", "reason", "misfit"]) | {"powers": [], "points": []}
     if np.linalg.matrix_rank(design) <= len(names):
         return found | {"reason": f"{', '.join(names)} do not vary apart from each other"}
+    if few := next((name for name in names if len({place[name] for place in places}) < 3), None):
+        return found | {"reason": f"a power needs three values of {few}"}
     if isinstance(risks := STRONG.estimates(cells), str):
         return found | {"reason": risks}
     level, *powers = fits.coefficients(design, risks)

@@ -58,9 +58,8 @@ def summarise(run: Run, repetitions: Sequence[Repetitions]) -> dict[str, Any]:
 
 
 def _on_edge(tuning: TuningRecord) -> bool:
-    """A shipped value may lie beyond the grid, where its search was extended."""
-    numeric = all(type(value) in (int, float) for value in tuning.grid) and len(tuning.grid) > 1
-    return numeric and tuning.value != 0 and tuning.value in (min(tuning.grid), max(tuning.grid))
+    """Stores of format 1 may not say."""
+    return not tuning.grid[0] < tuning.value < tuning.grid[-1] if tuning.on_edge is None else tuning.on_edge
 
 
 def _experiment(run: Run, experiment: ExperimentRecord, cells: list[Measured]) -> dict[str, Any]:

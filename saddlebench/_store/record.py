@@ -87,6 +87,8 @@ class TuningRecord(Stored):
     # The settings that were tried on the grid, and beyond its edge.
     trials: int | None = None
     extensions: int = 0
+    # Whether the method allows a value beyond the best, and none was tried.
+    on_edge: bool | None = None
     # For each value of the grid, the best of the trials that had it.
     risks: list[float | None] = []
 
