@@ -35,7 +35,7 @@ def block(instance, solver, n, reps, seed=0):
     reps, value = range(reps) if isinstance(reps, int) else reps, survey(instance)["value"]
     parts = [block_job(instance, solver, n, Seeds(seed, reps[i : i + 256]), value) for i in range(0, len(reps), 256)]
     assert [failure for part in parts for failure in part.facts["failures"]] == []
-    return {name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays}
+    return {name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[-1].arrays}
 
 
 def write(name, text):

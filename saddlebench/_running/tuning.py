@@ -14,7 +14,7 @@ from .._base.values import plain
 from .._contracts.method import Method
 from .._registry.configure import Configured
 from .._statistics.fits import upper_budgets
-from .._statistics.formula import Rate
+from .._statistics.formula import rate_of
 from .._store.record import Run, TuningRecord
 from .._store.repetitions import METRIC
 from .._studies.study import Tuned, Tuning
@@ -33,7 +33,7 @@ def aim(run: Run, problem: str, method: str) -> tuple[list[int], float]:
     """The budgets to tune on, and the power of n that the risk should follow there."""
     for claim in run.claims:
         if (claim.problem, claim.method) == (problem, method):
-            return [run.cells[cell].n for cell in claim.cells], Rate(claim.rate, claim.delta).power
+            return [run.cells[cell].n for cell in claim.cells], rate_of(claim, passes=2).power
     budgets = sorted({cell.n for cell in run.cells if (cell.problem, cell.method) == (problem, method)})
     constants = (run.problems[problem].survey or {})["constants"]
     return upper_budgets(budgets) or budgets, -1.0 if min(constants["sigma_x"], constants["sigma_y"]) > 0 else -0.5
