@@ -207,6 +207,8 @@ def test_wide_dense_data_takes_no_square_matrix():
 
 def test_a_group_column_comes_back_by_its_texts():
     write("data.csv", "a,site,label\n1,north,1\n2,south,0\n4,,1\n3,North,0\n")
+    with pytest.raises(sb.InputError, match="named like a label"):
+        sb.read_dataset(write("named.csv", "a,Class,b\n1,0,1\n2,1,0\n"), groups="2")
     data = sb.read_dataset("data.csv", groups="site")
     assert data.groups.tolist() == ["north", "south", "missing", "north"] and data.features.shape == (4, 1)
     data = sb.read_dataset(write("data.svm", "1 1:5 2:3\n-1 1:6\n"), groups="2", sparse=True)

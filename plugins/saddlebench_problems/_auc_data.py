@@ -1,4 +1,4 @@
-"""The rows that AUC is maximised on: where they come from, and how they are split and scaled."""
+"""A data problem's rows: where they come from, and how they are split and scaled."""
 
 from dataclasses import dataclass
 from importlib.metadata import distribution
@@ -84,7 +84,7 @@ def stratified(positive: Array, fraction: float, seed: int) -> Array:
 def prepare(data: Dataset, is_test: Array, scale: str) -> tuple[Rows, Rows | None]:
     """The training and test rows."""
     if is_test.any() and len(set(data.positive[is_test])) < 2:
-        raise InputError("The test rows have one class only, so they have no AUC.")
+        raise InputError("The test rows have one class only, but both are needed.")
     train, test = scaled(data.features, is_test, scale, bool(data.missing_cells))
     names, codes = ((), None) if data.groups is None else np.unique(data.groups, return_inverse=True)
 

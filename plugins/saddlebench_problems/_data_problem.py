@@ -70,7 +70,7 @@ class DataProblem(FileProblem, _DataOptions):
         if isinstance(self.test, float) and not 0 < self.test < 1:
             raise InputError(f"test={self.test:g} must be a fraction between 0 and 1, or a file.")
         if self.draw == "rows" and self.test is None:
-            raise InputError("draw=rows reports test AUC alone, so it needs test=FRACTION or test=FILE.")
+            raise InputError("draw=rows reports only figures on test rows, so it needs test=FRACTION or test=FILE.")
         if "split" in self.model_fields_set and not isinstance(self.test, float):
             raise InputError("split seeds the choice of test rows, so it needs test=FRACTION.")
         data = self._dataset()

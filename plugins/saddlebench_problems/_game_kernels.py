@@ -28,8 +28,8 @@ def _spread(steps: Array, mean: Array, width: float, out: Array) -> None:
 def game_gradient(x: Array, y: Array, A: Array, in_x: Array, in_y: Array, lam_x: float, lam_y: float) -> None:
     """Ay + λ_x(1 + log x) and Aᵀx − λ_y(1 + log y)."""
     rows, columns = len(x), len(y)
-    _entropy_gradient(x, lam_x, in_x)
-    _entropy_gradient(y, -lam_y, in_y)
+    entropy_gradient(x, lam_x, in_x)
+    entropy_gradient(y, -lam_y, in_y)
     # Five rows at once share the loads of y and the updates of in_y, and still fit the registers.
     for block in range(rows // 5):
         i = 5 * block
@@ -53,7 +53,7 @@ def game_gradient(x: Array, y: Array, A: Array, in_x: Array, in_y: Array, lam_x:
 
 
 @kernel()
-def _entropy_gradient(p: Array, lam: float, out: Array) -> None:
+def entropy_gradient(p: Array, lam: float, out: Array) -> None:
     if lam == 0:
         for i in range(len(p)):
             out[i] = 0.0

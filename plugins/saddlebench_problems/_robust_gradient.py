@@ -4,7 +4,7 @@ import numpy as np
 
 from saddlebench import Array, RowGradient, kernel
 
-from ._game_kernels import _entropy_gradient
+from ._game_kernels import entropy_gradient
 from ._grouped_rows import GroupedRows
 
 
@@ -76,7 +76,7 @@ def _slopes(score: float, label: float, group: int, inverse_shares: Array, y: Ar
     """Writes ∇ᵧF, and returns F's derivative in the score."""
     margin, shift = label * score, lam * np.log(len(y))
     small = np.exp(-abs(margin))
-    _entropy_gradient(y, -lam, in_y)
+    entropy_gradient(y, -lam, in_y)
     for g in range(len(y)):
         in_y[g] -= shift
     in_y[group] += (np.log1p(small) - min(margin, 0.0)) * inverse_shares[group]

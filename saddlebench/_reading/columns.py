@@ -128,6 +128,9 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
         raise InputError(f"column '{names[min(both)]}' cannot be both numeric and categorical.")
     files.require_features(len(kept) - 1)
     by_name = [column for wanted in LABEL_NAMES for column in kept if names[column].strip("#'").casefold() == wanted]
+    groups = None if choices.groups is None else find(names, choices.groups)
+    if groups is not None and choices.label is None and not by_name and bare(names[groups]) in LABEL_NAMES:
+        raise InputError(f"column '{names[groups]}' holds the groups, but is named like a label. Give label=.")
     target = find(names, choices.label) if choices.label is not None else (by_name or kept[::-1])[0]
     forced |= {c for c in kept if c not in lenient and _is_declared_categorical(body, c, names[c])}
     is_number = ~np.isnan(body.values)
@@ -135,7 +138,6 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     body = body.settled(sorted(set(mostly) - forced | lenient))
     body[:, [target]].require_finite()
     levels = {c: None if c in lenient else _levels(body, c, names[c], c in forced) for c in kept if c != target}
-    groups = None if choices.groups is None else find(names, choices.groups)
     layout = Layout(names, target, levels, lenient, body.decimal, groups)
     files.require_features(len(layout.features))
     return layout
