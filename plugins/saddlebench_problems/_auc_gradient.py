@@ -16,7 +16,8 @@ def auc_gradient(rows: Rows, beta: float) -> RowGradient:
     row's differences from it. Standardising has moved the zeros, hence the usual row."""
     features, shared = rows.features, (rows.positive.astype(float), float(rows.positive.mean()), beta)
     if is_sparse(features):
-        return RowGradient(_wide, *shared, features.indptr, features.indices, features.data, observe=_wide_row)
+        entries, labels = (features.indptr, features.indices, features.data), 2.0 * rows.positive - 1
+        return RowGradient(_wide, *shared, *entries, observe=_wide_row, sparse_rows=(*entries, labels))
     some = features[:: len(features) // 1000 + 1]
     usual = np.quantile(some, 0.5, axis=0, method="lower")
     if np.mean(some != usual) > SPARSE_SHARE:

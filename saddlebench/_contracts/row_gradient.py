@@ -16,20 +16,28 @@ from .._compile.views import borrowed, row
 class RowGradient:
     """`kernel(x, y, draw, in_x, in_y, *data)` writes ∇ₓF and ∇ᵧF, at one point and on one draw, into `in_x` and
     `in_y`. `data` are the arrays and numbers that it needs. `observe(draw, out, *data)` is a second kernel, which
-    writes what the problem's `observe` shows of one draw, for updates that read draws.
+    writes what the problem's `observe` shows of one draw, for updates that read draws. If that is a sparse row,
+    numbered by the draw, and one more number, `sparse_rows` may give the rows' `indptr`, `indices` and `data` as
+    SciPy's canonical CSR has them, and those numbers.
 
     Called with rows of points and of draws, this is the problem's `gradient`, or with `rows` its `gradient_at`.
     """
 
-    def __init__(self, kernel: Callable[..., None], *data: Any, observe: Callable[..., None] | None = None) -> None:
+    def __init__(
+        self,
+        kernel: Callable[..., None],
+        *data: Any,
+        observe: Callable[..., None] | None = None,
+        sparse_rows: tuple[Array, Array, Array, Array] | None = None,
+    ) -> None:
         if not isinstance(kernel, Kernel) or not isinstance(observe, Kernel | None):
             raise TypeError("a RowGradient takes a function that is decorated with @saddlebench.kernel()")
         if not all(isinstance(each, np.ndarray | np.number | int | float) for each in data):
             raise TypeError("a RowGradient's data are arrays and numbers")
-        self.kernel, self.data, self.observe = kernel, data, observe
+        self.kernel, self.data, self.observe, self.sparse_rows = kernel, data, observe, sparse_rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowGradient, (self.kernel, *self.data), {"observe": self.observe}
+        return RowGradient, (self.kernel, *self.data), {"observe": self.observe, "sparse_rows": self.sparse_rows}
 
     def __call__(self, x: Array, y: Array, draws: Array, rows: Array | None = None) -> Pair:
         x, y = floats(x), floats(y)

@@ -1,14 +1,16 @@
 """A recorded update, run by the machine."""
 
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._contracts.task import account_of
-from . import machine
+from . import machine, operations
 from .oracle import Rules, Update
 from .recording import in_form_of, record, row_gradient_of
+from .sparse import NotLinear, SparseTape
 from .symbols import Symbol, Tape
 
 # Buffers start on a line of the cache, so that no vector is loaded from two.
@@ -27,10 +29,14 @@ class Compiled:
         swapped: dict[int, int] = {}
         for old, new in _successors(tape, recorded.before, recorded.after):
             swapped |= {old.buffer: new.buffer, new.buffer: old.buffer}
+        self._readers, self._data, self._sparse = recorded.readers, self._gradient.data, None
+        if (rows := self._gradient.sparse_rows) and (observe := self._gradient.observe):
+            with suppress(NotLinear):
+                self._sparse = SparseTape(recorded, swapped, operations.observation(observe))
+                self._readers, self._data = self._sparse.readers, rows
         ends = np.cumsum([-(-length // LINE) * LINE for length in tape.lengths])
         starts = [0, *ends[:-1].tolist()]
         self._starts = [[starts[swapped.get(buffer, buffer)] for buffer in range(len(starts))], starts]
-        self._readers = recorded.readers
         self._lines, self._tapes, self._steps = tape.lines, np.empty(0), 0
         room = np.zeros(len(start) * ends[-1] + LINE)
         self._memories = room[-room.ctypes.data // 8 % LINE :][: len(room) - LINE].reshape(len(start), -1)
@@ -61,7 +67,7 @@ class Compiled:
 
     def _packed(self, draws: Array) -> Array:
         """The draws and the problem's data as the operations read them."""
-        data = (draws, *self._gradient.data)
+        data = (draws, *self._data)
         if not self._tapes.size:
             self._tapes = self._assembled(data)
         # An array takes five words, and two for each axis.
@@ -86,6 +92,8 @@ class Compiled:
     def _read(self, symbol: Symbol) -> Any:
         start = self._starts[(self._steps + 1) % 2][symbol.buffer]
         values = self._memories[: None if symbol.each else 1, start : start + symbol.length]
+        if self._sparse:
+            values = self._sparse.expand(values, self._memories[:, self._starts[0][self._sparse.store] :])
         return values.reshape(symbol.shape).copy()[()]
 
 
