@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -13,9 +14,13 @@ from hypothesis import settings
 
 from saddlebench._cli.main import main
 from saddlebench._running import session
+from saddlebench._workers import worker
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+# Most jobs run in the tests' own processes, which are large and long-lived.
+worker._keep_freed_memory()
+gc.set_threshold(50_000)
 
 
 @dataclass

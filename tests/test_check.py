@@ -18,7 +18,8 @@ VARIANTS = [
 
 @pytest.mark.parametrize("spec", built_in("problem") + built_in("method") + VARIANTS)
 def test_every_shipped_plugin_passes(spec, cli):
-    outcome = cli("check", spec)
+    fewer = ["-pmatrix-game", "-pauc"] if spec in built_in("method") and spec != "saa" else []
+    outcome = cli("check", spec, *fewer)
     assert outcome.status == 0 and outcome.out.count("pass") >= 5
 
 

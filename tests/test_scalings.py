@@ -203,3 +203,15 @@ def test_a_claim_along_passes(cli):
 def test_a_faulty_claim_gets_its_cause(cli, claim, message):
     outcome = cli("run", study(claim))
     assert outcome.status == 2 and message in " ".join(outcome.err.split())
+
+
+@pytest.mark.parametrize(
+    ("rate", "problems", "expected"),
+    [
+        ("1/(n*sigma)", ["matrix-game[d=3,lam=[0,2,8]]"], {"sigma": "tight"}),
+        ("sigma^5/n", ["quadratic[sigma_x=[0.25,1,4],sigma_y=1]"], {"sigma": "slower"}),
+        ("d^2/(n*sigma)", ["quadratic[d=2,sigma=1]", "quadratic[d=8,sigma=4]"], {"d": None, "sigma": None}),
+    ],
+)
+def test_a_variable_is_tested_only_where_it_moves_by_itself(inline, rate, problems, expected):
+    assert verdicts(summary({"rate": rate}, problems=problems, reps=40)) == expected

@@ -252,3 +252,20 @@ def test_points_too_many_to_score_together_cost_only_the_weak_risk(cli, monkeypa
     done = cli("run", "-p", "auc[data=wide.svm]", "-m", "saa", "-n", 20, "-r", 3, "--format", "json")
     (row,) = done.json["rows"]
     assert done.status == 0 and row["strong"] > 0 and row["weak"] is None and "needs 10.0 GB" in done.err
+
+
+def test_a_wider_test_file_leaves_the_training_problem_alone():
+    rows = "1 1:5 2:30\n-1 1:6 2:10\n1 1:3 2:20\n-1 1:9 2:5"
+    train = write("train.svm", rows)
+    narrow, wide = (problem(f"auc[data={train},test={write(f'{len(t)}.svm', rows + t)}]") for t in ("", " 2500:1"))
+    values = [each.population().value(*each.population().saddle()) for each in (narrow, wide)]
+    assert wide.scale == "standard" and values[0] == pytest.approx(values[1], rel=1e-9)
+
+
+def test_labels_beside_a_saved_sparse_matrix_and_columns_by_integer():
+    from scipy.sparse import csr_array, save_npz
+
+    save_npz("plain.npz", csr_array(np.arange(12.0).reshape(4, 3)))
+    np.savez("both.npz", y=[0, 1, 1, 0], **np.load("plain.npz"))
+    data = sb.read_dataset("both.npz", drop=[1], positive=0)
+    assert data.positive.tolist() == [True, False, False, True] and data.features[1].tolist() == [4, 5]

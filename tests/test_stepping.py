@@ -18,7 +18,9 @@ from saddlebench._stepping import loop
 from saddlebench_problems.quadratic import Quadratic
 from support import block, built_in, method, problem, write
 
-PROBLEMS = [*built_in("problem"), "matrix-game[d=7,lam_x=0]", "quadratic[offset=2]"]
+# At its default condition number, svrg takes very many steps on regression-game.
+PROBLEMS = [name + "[condition=1,d=2]" * (name == "regression-game") for name in built_in("problem")]
+PROBLEMS += ["matrix-game[d=7,lam_x=0]", "quadratic[offset=2]"]
 
 
 def both_ways(instance, solver, n=40, reps=11):

@@ -272,7 +272,8 @@ def test_twenty_kills_lose_only_the_jobs_in_flight(cli, shell):
         count, run = len(started()), start(*command, env={**os.environ, "PAUSE": "0.03"})
         # Every fourth kill comes during the start, when the store may be half made.
         if kill % 4:
-            wait_until(lambda count=count: len(started()) > count)
+            # By the last, some jobs have certainly finished.
+            wait_until(lambda count=count + 6 * (kill == 19): len(started()) > count)
         time.sleep(rng.uniform(0, 0.08 if kill % 4 else 0.8))
         workers = psutil.Process(run.pid).children()
         run.kill()

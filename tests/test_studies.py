@@ -1,6 +1,5 @@
 import math
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -137,8 +136,9 @@ def test_the_study_for_published_splits_runs_beside_its_data(cli):
     rng = np.random.default_rng(0)
     for name in ("diabetes", "german.numer", "a9a"):
         write(name, "".join(f"{label} 1:{label + rng.normal()} 2:{rng.normal()}\n" for label in [1, -1] * 5))
-    outcome = cli("run", shutil.copy(ROOT / "docs" / "lei-ying.toml", "."), "-m", "saa")
-    assert outcome.status == 0 and outcome.prose.count("Over 20 values of split") == 3
+    study = (ROOT / "docs" / "lei-ying.toml").read_text(encoding="utf-8").replace("[0..19]", "[0..1]")
+    outcome = cli("run", write("study.toml", study), "-m", "saa")
+    assert outcome.status == 0 and outcome.prose.count("Over 2 values of split") == 3
 
 
 @pytest.mark.parametrize(

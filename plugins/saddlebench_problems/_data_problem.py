@@ -14,7 +14,7 @@ from saddlebench import Array, Dataset, InputError, Problem, read_dataset
 from . import _auc_data
 from ._auc_data import Rows
 from ._file_problem import FileProblem
-from ._scaling import Matrix, is_sparse
+from ._scaling import MAX_CENTRED_CELLS, Matrix, is_sparse
 
 # Up to this many features, a matrix with a row and a column for each is quickly decomposed. A LIBSVM file that
 # counts from 0 to 2,000 has one more than that.
@@ -24,6 +24,14 @@ NARROW = 2_001
 def is_wide(features: Matrix) -> bool:
     """The reader keeps data sparse only if it is wide or very long."""
     return is_sparse(features) or features.shape[1] > NARROW
+
+
+def _trains_wide(data: Dataset) -> bool:
+    """A test file's further columns must not change how the training rows are scaled."""
+    if not (is_wide(data.features) and data.is_test.any()):
+        return is_wide(data.features)
+    used = np.flatnonzero(abs(data.features[~data.is_test]).sum(axis=0))
+    return bool((width := used.max(initial=0) + 1) > NARROW or width * len(data.is_test) > MAX_CENTRED_CELLS)
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class DataProblem(FileProblem, _DataOptions):
         is_test = (
             _auc_data.stratified(data.positive, self.test, self.split) if isinstance(self.test, float) else data.is_test
         )
-        if by_width := is_wide(data.features) and self.scale == "standard" and "scale" not in self.model_fields_set:
+        if by_width := self.scale == "standard" and "scale" not in self.model_fields_set and _trains_wide(data):
             # In the parameter itself, so that reports and fingerprints have the scaling that was used.
             vars(self)["scale"] = "unit"
         facts = _auc_data.facts(data, is_test, "unit" if by_width else None)

@@ -9,7 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property, partial
-from types import CodeType, FunctionType, GetSetDescriptorType, MappingProxyType, MemberDescriptorType, ModuleType
+from types import (
+    ClassMethodDescriptorType,
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MappingProxyType,
+    MemberDescriptorType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
@@ -132,6 +140,8 @@ class Reach:
             return type(value).__name__, value.__wrapped__
         if isinstance(value, GetSetDescriptorType | MemberDescriptorType):
             return (value.__name__,)
+        if isinstance(value, ClassMethodDescriptorType):
+            return value.__objclass__, value.__name__
         if isinstance(value, Enum):
             return type(value), value.name, value.value
         if type(value) is object:

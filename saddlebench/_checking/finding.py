@@ -29,7 +29,7 @@ def attempt(subject: str, name: str, check: Callable[[], None]) -> Finding:
     except Fault as fault:
         return Finding(subject, name, str(fault))
     except Exception as error:
-        return Finding(subject, name, f"it raised {explain(error)}. Mend that first.")
+        return Finding(subject, name, f"it raised {explain(error).rstrip('.')}. Mend that first.")
     return Finding(subject, name, None)
 
 

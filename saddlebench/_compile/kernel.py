@@ -1,5 +1,6 @@
 """Numba kernels that compile on first use and are cached under a digest of all that they read."""
 
+import gc
 import operator
 import sys
 import time
@@ -37,10 +38,14 @@ class StartUp:
             yield
             return
         self.listener(None)
-        self._running, started = True, time.perf_counter()
+        self._running, started, collecting = True, time.perf_counter(), gc.isenabled()
+        # The compiler makes many objects, and each collection would walk them all.
+        gc.disable()
         try:
             yield
         finally:
+            if collecting:
+                gc.enable()
             self._running, seconds = False, time.perf_counter() - started
             self.seconds += seconds
             self.listener(seconds)

@@ -28,11 +28,15 @@ def _numpy(stream: io.BytesIO) -> dict[str, Any]:
         if isinstance(loaded, np.ndarray):
             return {"array": loaded}
         if {"format", "shape", "data"} <= set(loaded):
-            return {"array": _sparse(stream)}
+            others = (name for name in loaded if name not in _SPARSE_PARTS)
+            return {"array": _sparse(stream), **{name: _member(loaded, name) for name in others}}
         arrays = {name: _member(loaded, name) for name in loaded}
     except (ValueError, MemoryError) as error:
         raise InputError(f"this NumPy file is damaged or holds Python objects ({error}).") from None
     return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+
+
+_SPARSE_PARTS = ("format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets", "_is_array")
 
 
 def _member(archive: Any, name: str) -> Any:
@@ -42,7 +46,7 @@ def _member(archive: Any, name: str) -> Any:
     except ValueError as error:
         if "allow_pickle" not in str(error):
             raise
-        return np.array("Python objects, which astype(str) or astype(float) avoids", object)
+        return np.array("Python objects, which astype(str) or astype(float) avoids, or save_npz if sparse", object)
 
 
 def _sparse(stream: io.BytesIO) -> Any:

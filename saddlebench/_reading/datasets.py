@@ -85,13 +85,13 @@ def read_dataset(
     path: str | Path,
     *,
     test: str | Path | None = None,
-    label: str | None = None,
-    positive: str | None = None,
-    drop: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    numeric: Sequence[str] = (),
+    label: str | int | None = None,
+    positive: str | float | None = None,
+    drop: Sequence[str | int] = (),
+    categorical: Sequence[str | int] = (),
+    numeric: Sequence[str | int] = (),
     header: bool | None = None,
-    groups: str | None = None,
+    groups: str | int | None = None,
     sparse: bool | Literal["auto"] = False,
     **options: Any,
 ) -> Dataset:
@@ -104,11 +104,25 @@ def read_dataset(
     if sparse not in (True, False, "auto"):
         raise InputError(f"sparse is True, False or 'auto', not {sparse!r}.")
     paths = [Path(path)] if test is None else [Path(path), Path(test)]
-    drop = drop if groups is None else [*drop, groups]
-    choices = Choices(label=label, drop=drop, categorical=categorical, numeric=numeric, header=header, groups=groups)
+    choices = Choices(
+        label=_text(label),
+        drop=_texts(drop) + _texts(() if groups is None else groups),
+        categorical=_texts(categorical),
+        numeric=_texts(numeric),
+        header=header,
+        groups=_text(groups),
+    )
     with activity(f"Reading {paths[0].name}"):
         rows = _read_rows(paths, choices, Options(**options), sparse if sparse == "auto" else bool(sparse))
-        return _dataset(paths, rows, positive)
+        return _dataset(paths, rows, _text(positive))
+
+
+def _text(given: object) -> str | None:
+    return None if given is None else str(given)
+
+
+def _texts(given: str | int | Sequence[str | int]) -> list[str]:
+    return [str(given)] if isinstance(given, str | int) else list(map(str, given))
 
 
 def _read_rows(paths: list[Path], choices: Choices, options: Options, sparse: matrices.Sparse) -> _Rows:
@@ -239,11 +253,12 @@ def _matrix_rows(
     taken = [] if (label_column := contents[0].label_column) is None else [label_column]
     kept = np.delete(np.arange(width), [int(name) - 1 for name in choices.drop] + taken)
     rows = _Rows(names=kept + 1, columns=len(kept), format=contents[0].format)
+    rows.label = None if label_column is None else str(label_column + 1)
     rows.warnings += contents[0].warnings
     for path, matrix, content in zip(paths, found, contents, strict=True):
         with files.naming(path):
             if matrix.shape[1] != width:
-                raise InputError(f"there are {matrix.shape[1]} features, not {width} as in training.")
+                raise InputError(f"there are {matrix.shape[1]} columns, not {width} as in training.")
             features = matrices.as_held(matrix[:, kept] if len(kept) < width else matrix, sparse)
             classes = labels.as_text(content.labels)
             labelled = classes != ""

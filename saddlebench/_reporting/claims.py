@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from .._measuring.audit import ASSUMPTIONS, FAILS, HOLDS, POPULATION
+from .._statistics.formula import Rate
 from .._statistics.quantities import base_measure
 from .._statistics.scalings import AGREEING
 from . import numbers, plots, scalings
@@ -50,6 +51,9 @@ class Claims:
             text += (
                 f" No test of the {further} disagrees." if agree else f" In {further}: {self._counts(self._others)}."
             )
+        flat = where(self._subject.summary["scalings"], verdict="untested")
+        if flat := [each for each in flat if each["variable"] not in Rate(each["rate"]).variables]:
+            text += f" Growth with {listed(symbol(each['variable']) for each in flat)} went untested."
         slower = grouped(where([*self._all, *self._scalings(self._all)], verdict="slower"), "variable")
         for variable, own in slower.items():
             if variable == "n" and all(base_measure(claim["measure"]) in MEASURE_NAMES for claim in own):

@@ -150,7 +150,8 @@ def _standing(view: View, row: Record) -> Cells:
 def _needed(view: View, row: Record) -> Cells:
     need = view.about("samples_needed", row)
     word = {"limit": "about ", "fit": "about ", "at most": "at most ", "more than": "over "}.get(need["basis"], "")
-    return {f"n for risk {need['target']:g}": Number(word + numbers.count(need["n"]))}
+    n = round(float(f"{need['n']:.2g}")) if word == "about " else need["n"]
+    return {f"n for risk {need['target']:g}": Number(word + numbers.count(n))}
 
 
 def _digest(view: View, row: Record) -> Cells:

@@ -25,9 +25,8 @@ def variable_values(claim: Claim, pairs: Sequence[Pair], strict: bool) -> list[d
         varied = len({repr(own) for own in given if own}) > 1
         for (problem, method), sides, own, values in zip(pairs, parameters, given, found, strict=True):
             if name in ("sigma", "d") and not (varied and len(own) == 1 and _is_number(own[0])):
-                values[name] = (
-                    _curvature(problem) if name == "sigma" else max(problem.plugin.X.dim, problem.plugin.Y.dim)
-                )
+                if value := _curvature(problem) if name == "sigma" else max(problem.plugin.X.dim, problem.plugin.Y.dim):
+                    values[name] = value
             elif len(own) == 1 and _is_number(own[0]):
                 values[name] = own[0]
             elif strict and not own:
@@ -36,7 +35,7 @@ def variable_values(claim: Claim, pairs: Sequence[Pair], strict: bool) -> list[d
                     f"variable of {method.label} on {problem.label}", name, {"n", "sigma", "delta", "d", *known}
                 )
             elif strict:
-                fault = "is a parameter of both" if len(own) > 1 else "must be given a finite number in its spec"
+                fault = "is a parameter of both" if len(own) > 1 else "must be given a finite number, not tuned"
                 raise InputError(f"for {method.label} on {problem.label}, {name} {fault}.")
     return found
 
@@ -46,12 +45,12 @@ def _is_number(value: Any) -> bool:
 
 
 def _curvature(problem: Configured) -> float:
-    """The least curvature that is not zero, as in a bound for a convex, strongly concave problem. Else 1."""
+    """The least curvature that is not zero, as in a bound for a convex, strongly concave problem. Else 0."""
     # A problem that raises here is reported by its survey.
     with suppress(Exception):
         constants = own_constants(problem.plugin)
-        return min((float(sigma) for sigma in (constants.sigma_x, constants.sigma_y) if sigma > 0), default=1.0)
-    return 1.0
+        return min((float(sigma) for sigma in (constants.sigma_x, constants.sigma_y) if sigma > 0), default=0.0)
+    return 0.0
 
 
 def known_measure(claim: Claim, problems: Collection[Configured], plugins: Collection[str], strict: bool) -> str:

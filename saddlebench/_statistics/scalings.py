@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,8 @@ def _lines(cases: Sequence[Case], variable: str, variables: Sequence[str]) -> li
         for case in members:
             # Two specs may spell the same instance.
             groups[_less(case, loose)].setdefault(_less(case, set()), case)
-        return (line for own in groups.values() if _varies(line := list(own.values()), variable, variables))
+        trimmed = (_trimmed(list(own.values()), variable) for own in groups.values())
+        return (line for line in trimmed if _varies(line, variable, variables))
 
     for key in keys:
         lines += along({key}, cases)
@@ -117,6 +118,15 @@ def _lines(cases: Sequence[Case], variable: str, variables: Sequence[str]) -> li
         loose = {key for key in keys if key[0] == side and key[1]}
         lines += along(loose, [case for case in cases if _less(case, set()) not in taken])
     return lines
+
+
+def _trimmed(line: Line, variable: str) -> Line:
+    """Less the ends over which the variable stands still, as σ does once σ_x has passed σ_y."""
+    if len(keys := _differing(line)) != 1 or not all(type(case.setting.get(keys[0])) in (int, float) for case in line):
+        return line
+    ordered = sorted(line, key=lambda case: case.setting[keys[0]])
+    moving = {c for a, b in pairwise(ordered) if a.claim.values[variable] != b.claim.values[variable] for c in (a, b)}
+    return [case for case in line if case in moving] or line
 
 
 def _varies(line: Line, variable: str, variables: Sequence[str]) -> bool:
@@ -159,6 +169,8 @@ def _tested(run: Run, variable: str, lines: Sequence[Line]) -> Record:
         label = getattr(claim, side)
         entry[side] = without(label, instances[label], *(name for own, name in _differing(cases) if own == side))
     spots = [[case.claim.values[variable] for case in line] for line in lines]
+    if other := _entangled(variable, lines):
+        return entry | {"reason": f"{other} moves with it, so their effects cannot be told apart"}
     if isinstance(risks := _estimates(cases), str):
         return entry | {"reason": risks}
     try:
@@ -183,6 +195,17 @@ def _tested(run: Run, variable: str, lines: Sequence[Line]) -> Record:
         }
         verdict = _of_a_bent_curve(verdict, stretches)
     return entry | {"verdict": verdict, "misfit": misfit, "reason": None if verdict else misfit}
+
+
+def _entangled(variable: str, lines: Sequence[Line]) -> str | None:
+    """Another variable of the claim that moves too, unless one parameter takes both the way that the bound is meant."""
+    for line, other in product(lines, other_variables(lines[0][0].claim)):
+        low, high = (case.claim.values.get(other, 0) for case in (line[0], line[-1]))
+        if other != variable and max(low, high) > MOVES * min(low, high):
+            same_way = _shrinks(other, line if low < high else line[::-1]) == _shrinks(variable, line)
+            if len(_differing(line)) > 1 or same_way != (low < high):
+                return other
+    return None
 
 
 def _estimates(cases: Sequence[Case]) -> dict[Case, Estimate] | str:
@@ -242,7 +265,10 @@ def _misfit(variable: str, lines: Sequence[Line], ratios: dict[Case, Estimate]) 
     if not (worst := fits.worst_misfit(design, [ratios[case] for case in cases])):
         return None
     place = f"{variable} = {cases[worst[0]].claim.values[variable]:g}"
-    return f"the ratio to the rate is no power of {variable}: at {place} it is {worst[1]:.3g} times the best fit's"
+    shared = f" that its {len(lines)} lines share (separate claims keep them apart)" * (len(lines) > 1)
+    return (
+        f"the ratio to the rate is no power of {variable}{shared}: at {place} it is {worst[1]:.3g} times the best fit's"
+    )
 
 
 def _of_a_bent_curve(average: str, stretches: set[str | None]) -> str | None:
