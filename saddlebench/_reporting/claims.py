@@ -45,6 +45,7 @@ class Claims:
     def answer(self) -> str:
         text = self._tally(self._headline)
         if self._others:
+            text = f"In {self._which(self._headline)}, {text[0].lower()}{text[1:]}"
             more = len(grouped(self._others, "id"))
             agree = all(claim["verdict"] in AGREEING for claim in [*self._others, *self._scalings(self._others)])
             further = f"{more} further claim{'s' * (more > 1)}"
