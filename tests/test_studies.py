@@ -216,3 +216,11 @@ def test_the_python_api_gives_tidy_tables_and_points(inline):
     assert x.shape == y.shape == (5, 5)
     with pytest.raises(sb.InputError, match="Did you mean 'sgda'"):
         loaded.points("quadratic", "sgd", 16)
+
+
+@pytest.mark.parametrize(("value", "on_edge"), [(4, False), (8, False), (16, True), (0.25, True)])
+def test_a_shipped_constant_is_on_the_edge_only_where_the_search_could_go_no_further(value, on_edge, cli):
+    method = "sgda[step_scale=tune]"
+    shipped = f'tuned = [{{problem = "quadratic", method = "{method}", value = {value}}}]\n'
+    study = write("study.toml", STUDY.replace("saa", method) + shipped + "[tuning]\ngrid = [1, 2, 4]\nextend = 2")
+    assert cli("run", study, "--format", "json").json["tuning"][0]["on_edge"] == on_edge

@@ -111,6 +111,14 @@ class Search:
                 return [(*best[:place], beyond, *best[place + 1 :])]
         return []
 
+    def _extend_as_searched(self, name: str, best: Any) -> None:
+        """The search that found a shipped value went past the grid's edge too."""
+        values = self._axes[name]
+        for _ in range(self._options.extend):
+            edge = min(max(best, min(values)), max(values))
+            if (beyond := self._beyond(name, edge)) is not None:
+                values.insert(0 if beyond < values[0] else len(values), beyond)
+
     def _beyond(self, name: str, value: Any) -> Any:
         """The next value past the edge, if `value` lies there and the method allows one."""
         values = self._axes[name]
@@ -152,6 +160,8 @@ class Search:
     def records(self, problem: str, values: dict[str, Any], shipped: bool) -> list[TuningRecord]:
         records = []
         for place, (name, grid) in enumerate(self._axes.items()):
+            if shipped and not self._method.tuned[name].listed:
+                self._extend_as_searched(name, values[name])
             scores = [[self._score(each) for each in self.trials if each[place] == value] for value in grid]
             record = {"problem": problem, "method": self._method.label, "parameter": name, "value": values[name]}
             record |= {"grid": grid, "reps": self._options.reps, "budgets": self.budgets, "shipped": shipped}
