@@ -67,6 +67,8 @@ class Kernel:
         flags = {"contract", "reassoc", "nsz"} if reorder else {"contract"}
         self.targetoptions = {"fastmath": flags, "error_model": "numpy", **options}
         self._reorder, self._options = reorder, options
+        # The framework's own constants do not change, and looking at them costs as much as a small step.
+        self._fixed = str(getattr(function, "__module__", "")).startswith("saddlebench._") and not function.__closure__
         self._inputs: _Inputs | None = None
         self._compiled: Any = None
 
@@ -76,7 +78,7 @@ class Kernel:
 
     @property
     def _dispatcher(self) -> Any:
-        if self._inputs is None or not self._inputs.unchanged():
+        if self._inputs is None or not (self._fixed or self._inputs.unchanged()):
             with start_up.running():
                 self._inputs, self._compiled = _find_dispatcher(self)
         return self._compiled
