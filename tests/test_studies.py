@@ -46,6 +46,7 @@ def test_a_built_in_study_runs_and_renders(name, cli):
 def test_a_built_in_study_ships_a_constant_for_each_tuned_pair(name):
     plan = Plan(registry(), request(registry(), name, []))
     tuned = {(cell.problem, cell.method) for cell in plan.run.cells if plan.methods[cell.method].tuned}
+    tuned = {(p, m) for p, m in tuned if not plan.methods[m].plugin.needs(sb.Brief(plan.problems[p].plugin, 256))}
     assert tuned == {(each.problem, each.method) for each in plan.request.study.tuned}
 
 
@@ -221,6 +222,7 @@ def test_the_python_api_gives_tidy_tables_and_points(inline):
 @pytest.mark.parametrize(("value", "on_edge"), [(4, False), (8, False), (16, True), (0.25, True)])
 def test_a_shipped_constant_is_on_the_edge_only_where_the_search_could_go_no_further(value, on_edge, cli):
     method = "sgda[step_scale=tune]"
-    shipped = f'tuned = [{{problem = "quadratic", method = "{method}", value = {value}}}]\n'
+    shipped = f'tuned = [{{problem = "quadratic[d=[2,3]]", method = "{method}", value = {value}}}]\n'
     study = write("study.toml", STUDY.replace("saa", method) + shipped + "[tuning]\ngrid = [1, 2, 4]\nextend = 2")
-    assert cli("run", study, "--format", "json").json["tuning"][0]["on_edge"] == on_edge
+    (found,) = cli("run", study, "-p", "quadratic[d=3]", "--format", "json").json["tuning"]
+    assert (found["shipped"], found["value"], found["on_edge"]) == (True, value, on_edge)

@@ -120,7 +120,7 @@ class Engine:
             for pairing, cells in self._series.items()
             if self._plan.methods[pairing[1]].tuned and cells[0].failure is None
         ]
-        shipped = {} if retune else {(each.problem, each.method): each for each in study.tuned}
+        shipped = {} if retune else tuning.shipped(study.tuned, self._run)
         trials = options.trials or tuning.fair_trials([self._plan.methods[method] for _, method in tuned], options)
         searches = {
             pairing: tuning.Search(self._plan.methods[pairing[1]], *tuning.aim(self._run, *pairing), options, trials)

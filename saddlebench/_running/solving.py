@@ -17,7 +17,7 @@ from .._contracts.trail import Trail
 # A repetition alone is timed once for each of these, if no more seconds have passed. The best time counts.
 TIMINGS = (math.inf, 0.2, 0.1, 0.02, 0.02)
 # Beside this, what a process does only once no longer shows.
-LONG_SECONDS = 2.0
+LONG_SECONDS = 0.25
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from .._base.errors import InputError
-from .._base.specs import Tunable
+from .._base.specs import Tunable, parse_spec
 from .._base.values import plain
 from .._contracts.method import Method
 from .._registry.configure import Configured
@@ -37,6 +37,16 @@ def aim(run: Run, problem: str, method: str) -> tuple[list[int], float]:
     budgets = sorted({cell.n for cell in run.cells if (cell.problem, cell.method) == (problem, method)})
     constants = (run.problems[problem].survey or {})["constants"]
     return upper_budgets(budgets) or budgets, -1.0 if min(constants["sigma_x"], constants["sigma_y"]) > 0 else -0.5
+
+
+def shipped(entries: Sequence[Tuned], run: Run) -> dict[tuple[str, str], Tuned]:
+    """By problem and method. An entry's problem may be a grid."""
+    lists = {key for each in run.problems.values() for key, value in each.parameters.items() if type(value) is list}
+    found = {}
+    for entry in entries:
+        with suppress(InputError):
+            found |= {(str(spec), entry.method): entry for spec in parse_spec(entry.problem).grid(lists)}
+    return found | {(entry.problem, entry.method): entry for entry in entries}
 
 
 def fair_trials(methods: Sequence[Configured], options: Tuning) -> int:
