@@ -245,9 +245,11 @@ def test_two_runs_into_one_new_store_both_finish(cli):
 LOGGED = """
     x, y = task.empirical().saddle()
     x += 1e-3 * task.random.normal(5)
-    with open("started.log", "a") as log:
-        print(task.n, file=log)
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    # A repetition that is timed alone is no job of its own.
+    if task.reps > 1:
+        with open("started.log", "a") as log:
+            print(task.n, file=log)
+        time.sleep(float(os.environ.get("PAUSE", 0)))
 """
 
 

@@ -1,8 +1,10 @@
 """What the problems on labelled rows share: the options that name the data, and a draw as a row's number."""
 
 import difflib
+import json
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +21,8 @@ from ._scaling import MAX_CENTRED_CELLS, Matrix, is_sparse
 # Up to this many features, a matrix with a row and a column for each is quickly decomposed. A LIBSVM file that
 # counts from 0 to 2,000 has one more than that.
 NARROW = 2_001
+# A larger file is not kept in memory for the next split.
+SHARED_BYTES = 10_000_000
 
 
 def is_wide(features: Matrix) -> bool:
@@ -32,6 +36,12 @@ def _trains_wide(data: Dataset) -> bool:
         return is_wide(data.features)
     used = np.flatnonzero(abs(data.features[~data.is_test]).sum(axis=0))
     return bool((width := used.max(initial=0) + 1) > NARROW or width * len(data.is_test) > MAX_CENTRED_CELLS)
+
+
+@lru_cache(1)
+def _shared(path: Path, content: bytes, options: str) -> Dataset:
+    """One reading for a grid of splits. With the content in the key, it is never stale."""
+    return read_dataset(path, sparse="auto", **json.loads(options))
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,9 @@ class DataProblem(FileProblem, _DataOptions):
         reading: dict[str, Any] = self._reading("label", "drop", "categorical", "numeric", "header")
         reading |= {"test": self.test if isinstance(self.test, Path) else None, "groups": self._group_column()}
         if isinstance(self.data, Path):
+            if "split" in self.model_fields_set and self.data.is_file() and self.data.stat().st_size <= SHARED_BYTES:
+                options = json.dumps(reading | {"positive": self.positive})
+                return deepcopy(_shared(self.data, self.data.read_bytes(), options))
             return read_dataset(self.data, positive=self.positive, sparse="auto", **reading)
         self._require_no_file_options(reading, f"{self.data} is no file")
         return _auc_data.built_in(self.data, self.positive)
