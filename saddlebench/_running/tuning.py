@@ -42,7 +42,7 @@ def aim(run: Run, problem: str, method: str) -> tuple[list[int], float]:
 def shipped(entries: Sequence[Tuned], run: Run) -> dict[tuple[str, str], Tuned]:
     """By problem and method. An entry's problem may be a grid."""
     lists = {key for each in run.problems.values() for key, value in each.parameters.items() if type(value) is list}
-    found = {}
+    found: dict[tuple[str, str], Tuned] = {}
     for entry in entries:
         with suppress(InputError):
             found |= {(str(spec), entry.method): entry for spec in parse_spec(entry.problem).grid(lists)}
