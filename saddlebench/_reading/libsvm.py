@@ -1,6 +1,5 @@
 """LIBSVM files: a label, then index:value pairs."""
 
-import io
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -31,32 +30,49 @@ def read_libsvm(pieces: Iterable[str]) -> tuple[Any, Array]:
     # These grow in place, where joining the pieces would hold them twice.
     values, columns, labels, lengths, lines = bytearray(), bytearray(), [], [np.zeros(1, np.int32)], 0
     for text in pieces:
-        matrix, own = _parse(text, lines + 1)
-        files.require_nonzeros(len(values) // 8 + matrix.nnz)
-        values += matrix.data.tobytes()
-        columns += matrix.indices.astype(np.int32).tobytes()
+        try:
+            own, counts, pairs = _parse(text)
+        except ValueError as error:
+            for number, line in enumerate(text.split("\n"), lines + 1):
+                if fault := _fault(line.partition("#")[0].split()):
+                    raise InputError(f"line {number} {fault}.") from None
+            raise InputError(f"this is not valid LIBSVM data ({error}).") from None
+        files.require_nonzeros(len(values) // 8 + len(pairs))
+        columns += pairs[:, 0].astype(np.int32).tobytes()
+        values += pairs[:, 1].tobytes()
         labels.append(own)
-        lengths.append(np.diff(matrix.indptr))
+        lengths.append(counts)
         files.require_cells(lines := lines + text.count("\n"), 1)
     indices, starts = np.frombuffer(columns, np.int32), np.cumsum(np.concatenate(lengths), dtype=np.int32)
     shape = len(starts) - 1, int(indices.max(initial=0)) + 1
     return csr_array((np.frombuffer(values), indices, starts), shape), np.concatenate(labels)
 
 
-def _parse(text: str, first_line: int) -> tuple[Any, Array]:
-    from sklearn.datasets import load_svmlight_file
+def _parse(text: str) -> tuple[Array, Array, Array]:
+    """Each row's label and number of pairs, and all pairs. scikit-learn's reader takes three times as long."""
+    import pyarrow
+    from pyarrow import compute
 
-    try:
-        matrix, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
-        if matrix.shape[1] > files.MAX_MATRIX_FEATURES + 1 or np.isinf(matrix.data).any() or np.isinf(labels).any():
-            raise ValueError("a value or an index is too large")
-    except (ValueError, OverflowError) as error:
-        # scikit-learn does not say where.
-        for number, line in enumerate(text.split("\n"), first_line):
-            if fault := _fault(line.partition("#")[0].split()):
-                raise InputError(f"line {number} {fault}.") from None
-        raise InputError(f"this is not valid LIBSVM data ({error}).") from None
-    return matrix, labels
+    lines = compute.split_pattern(pyarrow.array([text], pyarrow.large_string()), "\n").flatten()
+    if "#" in text or "qid" in text:
+        lines = compute.replace_substring_regex(lines, r"#.*|\sqid:[^\s#]*", "")
+    lines = compute.ascii_trim_whitespace(lines)
+    words = compute.ascii_split_whitespace(lines.filter(compute.not_equal(lines, "")))
+    halves = compute.split_pattern(compute.list_slice(words, 1).flatten(), ":")
+    if (halves.value_lengths().to_numpy() != 2).any():
+        raise ValueError("an entry is not index:value")
+    labels, counts = compute.list_element(words, 0).cast("float64").to_numpy(), words.value_lengths().to_numpy() - 1
+    pairs = halves.flatten().cast("float64").to_numpy().reshape(-1, 2)
+    indices, is_first = pairs[:, 0], np.zeros(len(pairs) + 1, bool)
+    is_first[np.cumsum(counts)] = True
+    if (
+        (indices != np.floor(indices).clip(0, files.MAX_MATRIX_FEATURES)).any()
+        or not (is_first[1:-1] | (indices[1:] > indices[:-1])).all()
+        or np.isinf(pairs).any()
+        or np.isinf(labels).any()
+    ):
+        raise ValueError("a value or an index is too large")
+    return labels, counts, pairs
 
 
 def _fault(words: list[str]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._base.errors import InputError, explain
 from .._store.entry import Entry
-from .shipping import Job, Parcel
+from .shipping import Job, Packed, Parcel
 from .worker import POLL_SECONDS, Worker
 
 CONNECT_SECONDS = 10
@@ -55,7 +55,8 @@ class ClusterPool:
                 parcel = pack(job)
                 if parcel.token not in self._problems:
                     # A task rather than scattered data: the scheduler can then restore it when a worker dies.
-                    self._problems[parcel.token] = self._client.submit(bytes, parcel.problem, pure=False)
+                    parts = parcel.problem.pickled, parcel.problem.arrays
+                    self._problems[parcel.token] = self._client.submit(Packed, *parts, pure=False)
                 arguments = self._run, parcel.token, self._problems[parcel.token], parcel.call, self._timeout
                 future = self._client.submit(_run_in_child, *arguments, pure=False)
                 self._running[future] = job
@@ -81,16 +82,16 @@ class ClusterPool:
             self._client.close(timeout=1)
 
 
-def _run_in_child(run: str, token: str, problem: bytes, call: bytes, timeout: float) -> Entry | str:
+def _run_in_child(run: str, token: str, problem: Packed, call: bytes, timeout: float) -> Entry | str:
     """On a Dask worker. The job goes to a child process, so a crash or a hang spares the worker."""
     # Dask's workers are daemons, which may not have children. Ours exit with their parent, so that is safe.
     multiprocessing.current_process().daemon = False
-    idle = _idle.setdefault(run, [])
+    idle, parcel = _idle.setdefault(run, []), Parcel(token, problem, call)
     try:
         worker = idle.pop()
     except IndexError:
-        worker = Worker()
-    worker.submit(Parcel(token, problem, call), timeout)
+        worker = Worker(parcel)
+    worker.submit(parcel, timeout)
     while (outcome := worker.outcome()) is None and run in _idle:
         worker.connection.poll(POLL_SECONDS)
     if run not in _idle:

@@ -51,7 +51,7 @@ class LocalPool:
             results = [(busy.pop(worker), outcome) for worker, outcome in finished]
             # Feed the workers first, so that they do not wait for the store.
             while queue and len(busy) < self._size:
-                parcel, worker = pack(queue[0]), self._idle_worker(busy)
+                worker = self._idle_worker(busy, parcel := pack(queue[0]))
                 busy[worker] = queue.popleft()
                 worker.submit(parcel, self._timeout)
             for job, outcome in results:
@@ -59,10 +59,13 @@ class LocalPool:
             if not results:
                 wait([worker.connection for worker in busy], POLL_SECONDS)
 
-    def _idle_worker(self, busy: dict[Worker, Job]) -> Worker:
+    def _idle_worker(self, busy: dict[Worker, Job], parcel: Parcel) -> Worker:
+        for worker in self._workers:
+            if worker not in busy and not worker.suits(parcel):
+                worker.kill()
         self._workers = [worker for worker in self._workers if worker.alive]
         if len(self._workers) == len(busy):
-            self._workers.append(Worker())
+            self._workers.append(Worker(parcel))
         return next(worker for worker in self._workers if worker not in busy)
 
     def close(self) -> None:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
+import numpy as np
 
+from .._base.arrays import Array
 from .._base.errors import InputError, explain
 from .._base.libraries import library_of
 from .._base.outside import UNKNOWN
@@ -24,6 +26,9 @@ from .._registry.registry import GROUP
 from .._registry.state import State, own_classes
 from .._store.entry import Entry
 from .watching import with_reads
+
+# An array of this size stays out of its problem's pickle, which would copy it.
+LARGE_ARRAY_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,22 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Packed:
+    """A problem's pickle, and the bytes of its large arrays where they lie."""
+
+    pickled: bytes
+    arrays: list[Array]
+
+    def unpack(self) -> Problem:
+        return cast(Problem, pickle.loads(self.pickled, buffers=self.arrays))
+
+
+@dataclass(frozen=True)
 class Parcel:
     """The problem travels apart from the call, so that a worker can keep it for its next job."""
 
     token: str
-    problem: bytes
+    problem: Packed
     call: bytes
 
 
@@ -76,7 +92,7 @@ class Shipper:
         installed = {entry.module.partition(".")[0] for entry in entry_points(group=GROUP)}
         self._fingerprints = fingerprints
         self._id = uuid.uuid4().hex
-        self._last: tuple[Problem | None, bytes] = None, b""
+        self._last: tuple[Problem | None, Packed] = None, Packed(b"", [])
         _packed_here.add(self._id)
         plugins = list(plugins)
         states = {state for plugin in plugins for state in fingerprints.states(plugin)}
@@ -96,7 +112,7 @@ class Shipper:
 
     def pack(self, job: Job) -> Parcel:
         if self._last[0] is not job.problem:
-            self._last = job.problem, self._dump(job.problem)
+            self._last = job.problem, self._packed(job.problem)
         known, plugins = self._fingerprints, job.plugins
         expected = {
             base: (known.source_of(base), _state_digest(known.class_state(base)))
@@ -108,13 +124,23 @@ class Shipper:
         call = self._dump((self._id, known.core, expected, helpers, job.function, job.arguments))
         return Parcel(f"{self._id}-{id(job.problem)}", self._last[1], call)
 
-    def _dump(self, value: Any) -> bytes:
+    def _packed(self, problem: Problem) -> Packed:
+        arrays = []
+
+        def goes_inside(buffer: pickle.PickleBuffer) -> bool:
+            if not (small := buffer.raw().nbytes < LARGE_ARRAY_BYTES):
+                arrays.append(np.asarray(buffer.raw()))
+            return small
+
+        return Packed(self._dump(problem, goes_inside), arrays)
+
+    def _dump(self, value: Any, goes_inside: Callable[[pickle.PickleBuffer], bool] | None = None) -> bytes:
         registered = cloudpickle.list_registry_pickle_by_value()
         modules = [module for module in self._loose if module.__name__ not in registered]
         try:
             for module in modules:
                 cloudpickle.register_pickle_by_value(module)
-            _Pickler(stream := io.BytesIO()).dump(value)
+            _Pickler(stream := io.BytesIO(), buffer_callback=goes_inside).dump(value)
             return stream.getvalue()
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"A plugin holds something that cannot be sent to a worker: {explain(error)}") from None

@@ -3,7 +3,6 @@
 import ctypes
 import multiprocessing
 import os
-import pickle
 import platform
 import signal
 import sys
@@ -21,25 +20,33 @@ from .._base.errors import explain
 from .._base.threads import limit_threads
 from .._compile.kernel import start_up
 from .._store.entry import Entry
-from .shipping import Parcel, unpack_call
+from .shipping import Packed, Parcel, unpack_call
 
 # How long starting, loading or compiling may take on top of a job's time limit.
 START_UP_SECONDS = 300.0
 POLL_SECONDS = 0.2
 # The largest array that comes from the heap; glibc allows no more.
 REUSED_BYTES = 32 * 2**20
+# Sending a larger problem takes longer than starting a worker that inherits it.
+SENT_BYTES = 200_000_000
 
 
 class Worker:
-    def __init__(self) -> None:
-        context = _context()
+    def __init__(self, first: Parcel) -> None:
+        """A fork inherits the problem of its first job, and shares its arrays with the run."""
+        context, inherited = _context(forks := _can_fork()), first.problem if forks else None
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, os.getpid()), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs, os.getpid(), inherited), daemon=True)
         self._process.start()
         theirs.close()
         self.alive = True
-        self._token: str | None = None
+        self._token = first.token if forks else None
         self._limit = self._deadline = 0.0
+
+    def suits(self, parcel: Parcel) -> bool:
+        """False if a new worker would do better."""
+        size = sum(array.nbytes for array in parcel.problem.arrays)
+        return parcel.token == self._token or size <= SENT_BYTES or not _can_fork()
 
     def submit(self, parcel: Parcel, limit: float) -> None:
         # The worker takes the allowance back once it has started the job.
@@ -81,18 +88,22 @@ class Worker:
             self.connection.close()
 
 
-def _context() -> Any:
-    """Forking starts at once, but is safe only on Linux and without threads. Loky's start, unlike spawn,
-    does not run the user's script again."""
+def _can_fork() -> bool:
+    """Forking starts at once, but is safe only on Linux and without threads."""
     tasks = Path("/proc/self/task")
-    if sys.platform == "linux" and tasks.is_dir() and len(list(tasks.iterdir())) == 1:
+    return sys.platform == "linux" and tasks.is_dir() and len(list(tasks.iterdir())) == 1
+
+
+def _context(forks: bool) -> Any:
+    """Loky's start, unlike spawn, does not run the user's script again."""
+    if forks:
         return multiprocessing.get_context("fork")
     from loky.backend import get_context
 
     return get_context("loky")
 
 
-def _serve(connection: Any, parent: int) -> None:
+def _serve(connection: Any, parent: int, inherited: Packed | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     # What a plugin prints must not mix with the results.
@@ -113,7 +124,8 @@ def _serve(connection: Any, parent: int) -> None:
         free_since = free_since or time.time()
         outcome: Entry | str
         try:
-            problem = problem if packed is None else pickle.loads(packed)
+            if packed := packed or inherited:
+                problem, inherited = packed.unpack(), None
             function, arguments = unpack_call(call)
             connection.send(max(time.time() - free_since, 0.0) - START_UP_SECONDS)
             outcome = function(problem, *arguments)
