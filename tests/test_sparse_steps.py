@@ -60,13 +60,35 @@ def test_a_long_run_agrees_and_depends_on_neither_its_block_nor_its_checkpoints(
     np.testing.assert_array_equal(one.x[0], many.x[0])
 
 
-@pytest.mark.parametrize(("spec", "options", "count"), [("sgda", "", 0), ("spam", ",l1=0.001", 1)])
-def test_a_field_or_a_threshold_needs_whole_vectors(wide, spec, options, count):
+@pytest.mark.parametrize("name", ["auc", "robust-logistic"])
+@settings(max_examples=12)
+@given(
+    penalty=st.sampled_from(["beta=0.01,radius=inf", "beta=2", "beta=0.001,radius=0.05", "beta=0.1,scale=none"]),
+    steps=st.sampled_from(["t0=0", "step_scale_y=0.3", "schedule=sqrt", "schedule=constant,step_scale=2"]),
+    averaging=st.sampled_from(["last", "uniform", "linear", "step"]),
+)
+def test_sgda_is_rewritten(wide, name, penalty, steps, averaging):
+    solver = method(f"sgda[{steps},averaging={averaging},sampling=shuffle,passes=2]")
+    assert rewrites(problem(f"{name}[data={wide},{penalty}]"), solver, 60) == 1
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "count"),
+    [
+        ("mirror-prox[draws=same]", "", 0),
+        ("sgda[batch=2]", "", 0),
+        ("alternating-gda", "", 0),
+        ("sgda", ",l1=0.001", 0),
+        ("spam", ",l1=0.001", 1),
+    ],
+)
+def test_a_second_gradient_or_a_threshold_needs_whole_vectors(wide, spec, options, count):
     assert rewrites(problem(f"auc[data={wide}{options}]"), method(spec), 50) == count
 
 
-def test_divergence_stays_visible(wide):
-    found = solve(problem(f"auc[data={wide},beta=0,radius=inf]"), method("spauc[step_scale=1e6]"), 500, Seeds(0, [0]))
+@pytest.mark.parametrize("name", ["spauc", "sgda"])
+def test_divergence_stays_visible(wide, name):
+    found = solve(problem(f"auc[data={wide},beta=0,radius=inf]"), method(f"{name}[step_scale=1e6]"), 500, Seeds(0, [0]))
     assert not np.isfinite(found.x).all()
 
 

@@ -17,7 +17,10 @@ def auc_gradient(rows: Rows, beta: float) -> RowGradient:
     features, shared = rows.features, (rows.positive.astype(float), float(rows.positive.mean()), beta)
     if is_sparse(features):
         entries, labels = (features.indptr, features.indices, features.data), 2.0 * rows.positive - 1
-        return RowGradient(_wide, *shared, *entries, observe=_wide_row, sparse_rows=(*entries, labels))
+        by_score = _by_score, features.shape[1], 2 * beta
+        return RowGradient(
+            _wide, *shared, *entries, observe=_wide_row, sparse_rows=(*entries, labels), by_score=by_score
+        )
     some = features[:: len(features) // 1000 + 1]
     usual = np.quantile(some, 0.5, axis=0, method="lower")
     if np.mean(some != usual) > SPARSE_SHARE:
@@ -98,6 +101,13 @@ def _wide(
         in_x[j] = 2 * beta * x[j]
     for k in entries:
         in_x[np.uint64(columns[k])] += along * values[k]
+
+
+@kernel(reorder=True)
+def _by_score(
+    x: Array, y: Array, draw: int, in_x: Array, in_y: Array, positive: Array, p: float, *unused: Array
+) -> None:
+    in_x[0], in_x[1], in_x[2], in_y[0] = _slopes(x[0], x[1], x[2], y[0], positive[draw], p)
 
 
 @kernel(reorder=True)

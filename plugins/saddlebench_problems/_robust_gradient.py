@@ -4,6 +4,7 @@ import numpy as np
 
 from saddlebench import Array, RowGradient, kernel
 
+from ._data_problem import NARROW
 from ._game_kernels import entropy_gradient
 from ._grouped_rows import GroupedRows
 
@@ -14,7 +15,11 @@ def robust_gradient(rows: GroupedRows, lam: float, beta: float) -> RowGradient:
         return RowGradient(_dense, *shared, rows.cells)
     # Unsigned indices spare Numba's test for negative ones.
     starts, columns = (each.view(f"u{each.itemsize}") for each in (rows.cells.indptr, rows.cells.indices))
-    return RowGradient(_sparse, *shared, rows.usual, starts, columns, rows.cells.data)
+    data = *shared, rows.usual, starts, columns, rows.cells.data
+    if rows.dim <= NARROW or rows.usual[:-1].any():
+        return RowGradient(_sparse, *data)
+    entries = rows.cells.indptr, rows.cells.indices, rows.cells.data, rows.labels
+    return RowGradient(_sparse, *data, sparse_rows=entries, by_score=(_by_score, rows.dim - 1, 2 * beta))
 
 
 @kernel(reorder=True)
@@ -69,6 +74,24 @@ def _sparse(
         in_x[j] = along * usual[j] + 2 * beta * x[j]
     for k in range(first, last):
         in_x[columns[k]] += along * cells[k]
+
+
+@kernel(reorder=True)
+def _by_score(
+    x: Array,
+    y: Array,
+    draw: int,
+    in_x: Array,
+    in_y: Array,
+    labels: Array,
+    groups: Array,
+    inverse_shares: Array,
+    lam: float,
+    beta: float,
+    *unused: Array,
+) -> None:
+    in_x[0] = along = _slopes(x[0] + x[1], labels[draw], groups[draw], inverse_shares, y, lam, in_y)
+    in_x[1] = along + 2 * beta * x[1]
 
 
 @kernel(reorder=True)

@@ -12,7 +12,7 @@ from .._geometry.product import leaves
 from .._geometry.terms import ProximalTerm
 from .._objectives.composite import sides_of
 from .finding import Fault
-from .probe import POINTS, scattered
+from .probe import points_in, scattered
 
 ROOM = 1e-7
 
@@ -35,10 +35,10 @@ def check_terms(problem: Problem) -> None:
 
 
 def _domain(domain: Domain, rng: np.random.Generator) -> None:
-    size, centre = domain.size("euclidean"), np.asarray(domain.centre)
+    size, centre, count = domain.size("euclidean"), np.asarray(domain.centre), points_in(domain.dim)
     if centre.shape != (domain.dim,) or not size >= 0:
         raise Fault(f"centre must have dim = {domain.dim} entries, and size must be at least 0.")
-    outer = scattered(domain, rng) * 10 ** rng.uniform(-2, 1, (POINTS, 1)) + centre
+    outer = scattered(domain, rng, count) * 10 ** rng.uniform(-2, 1, (count, 1)) + centre
     inner, scale = domain.project(given := outer.copy()), length(outer) + length(outer - centre)
     if np.shape(inner) != outer.shape or not np.array_equal(given, outer):
         raise Fault("project must return a new array, shaped like the points that it is given in rows.")
@@ -66,18 +66,19 @@ def _domain(domain: Domain, rng: np.random.Generator) -> None:
     beyond = ((outer - inner) @ others.T).max(axis=1) - dot(outer - inner, inner)
     if not (beyond <= ROOM * scale * (scale + length(others).max())).all():
         raise Fault("project does not return the nearest point, or the set is not convex.")
-    sizes = rng.uniform(0.5, 2, POINTS)
+    sizes = rng.uniform(0.5, 2, count)
     stepped = domain.step(inner, (inner - outer) / sizes[:, None], sizes, "euclidean")
     if not (length(stepped - inner) <= ROOM * scale).all():
         raise Fault("a Euclidean step is not the projection of point − size·gradient.")
 
 
 def _term(side: Penalised, rng: np.random.Generator) -> None:
-    term, points = side.term, scattered(side, rng) * 10 ** rng.uniform(-2, 0.5, (POINTS, 1)) + side.centre
+    term, count = side.term, points_in(side.dim)
+    points = scattered(side, rng, count) * 10 ** rng.uniform(-2, 0.5, (count, 1)) + side.centre
     values, slopes = term.value(points), term.subgradient(points)
-    if (np.shape(values), np.shape(slopes)) != ((POINTS,), points.shape):
+    if (np.shape(values), np.shape(slopes)) != ((count,), points.shape):
         raise Fault("value must give a number for each row, and subgradient a row for each.")
-    sizes = (length(points) / (length(slopes).mean() or 1.0) * 10 ** rng.uniform(-2, 1, POINTS))[:, None]
+    sizes = (length(points) / (length(slopes).mean() or 1.0) * 10 ** rng.uniform(-2, 1, count))[:, None]
     inner = term.prox(given := points.copy(), sizes)
     if np.shape(inner) != points.shape or not np.array_equal(given, points):
         raise Fault("prox must return a new array, shaped like the points that it is given in rows.")

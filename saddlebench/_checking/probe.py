@@ -8,28 +8,34 @@ from .._geometry.domain import Domain
 from .._geometry.penalised import bare
 from .._geometry.product import leaves
 
-POINTS = 100
+POINTS, FEWEST_POINTS = 100, 4
+# The numbers in one set of points, of which a check holds a dozen.
+NUMBERS = 10_000_000
+
+
+def points_in(dim: int) -> int:
+    return max(FEWEST_POINTS, min(POINTS, NUMBERS // dim))
 
 
 class Probe:
     """Two sets of points inside each domain, from near its centre to near its edge, and a draw for each."""
 
     def __init__(self, problem: Problem) -> None:
-        rng = np.random.default_rng(0)
+        rng, count = np.random.default_rng(0), points_in(problem.X.dim + problem.Y.dim)
         self.x, self.other_x, self.y, self.other_y = (
-            _inside(d, rng) for d in (problem.X, problem.X, problem.Y, problem.Y)
+            _inside(d, rng, count) for d in (problem.X, problem.X, problem.Y, problem.Y)
         )
-        draws = np.asarray(problem.sample(rng, min(POINTS, problem.max_draws() or POINTS)))
-        self.draws = draws[np.arange(POINTS) % len(draws)]
+        draws = np.asarray(problem.sample(rng, min(count, problem.max_draws() or count)))
+        self.draws = draws[np.arange(count) % len(draws)]
 
 
-def scattered(domain: Domain, rng: np.random.Generator) -> Array:
+def scattered(domain: Domain, rng: np.random.Generator, count: int) -> Array:
     """Moves that reach beyond the domain's edge. Where it has none, they are of length about 1."""
     parts = leaves(bare(domain)) if domain.size() == np.inf else [domain]
     sizes = [part.size("euclidean") if part.size() < np.inf else part.dim**-0.5 for part in parts]
-    return np.asarray(np.repeat(sizes, [part.dim for part in parts]) * rng.standard_normal((POINTS, domain.dim)))
+    return np.asarray(np.repeat(sizes, [part.dim for part in parts]) * rng.standard_normal((count, domain.dim)))
 
 
-def _inside(domain: Domain, rng: np.random.Generator) -> Array:
-    edge = domain.project(domain.centre + scattered(domain, rng))
-    return np.asarray(domain.centre + rng.uniform(0.05, 0.95, (POINTS, 1)) * (edge - domain.centre))
+def _inside(domain: Domain, rng: np.random.Generator, count: int) -> Array:
+    edge = domain.project(domain.centre + scattered(domain, rng, count))
+    return np.asarray(domain.centre + rng.uniform(0.05, 0.95, (count, 1)) * (edge - domain.centre))

@@ -15,7 +15,7 @@ from .._registry.configure import Configured
 from .constants import check_bounds, check_curvature
 from .finding import Fault, Finding, attempt, no_global_randomness
 from .geometry import check_domains, check_terms
-from .probe import POINTS, Probe
+from .probe import Probe
 
 WIDTH = 1e-5
 POPULATION_DRAWS, STANDARD_ERRORS = 4000, 6
@@ -49,7 +49,7 @@ def _independence(problem: Problem) -> None:
     results = problem.loss(*given), *problem.gradient(*given)
     if not all(map(np.array_equal, given, (probe.x, probe.y, probe.draws))):
         raise Fault("loss or gradient writes into its arguments. Work on copies.")
-    if (shapes := tuple(map(np.shape, results))) != (wanted := ((POINTS,), probe.x.shape, probe.y.shape)):
+    if (shapes := tuple(map(np.shape, results))) != (wanted := ((len(probe.x),), probe.x.shape, probe.y.shape)):
         raise Fault(f"loss and gradient must return the shapes {wanted}, not {shapes}.")
     few = tuple(each[:2] for each in given)
     for whole, part in zip(results, (problem.loss(*few), *problem.gradient(*few)), strict=True):
@@ -67,7 +67,7 @@ def _gradients(problem: Problem) -> None:
         problem.gradient(probe.x, probe.y, probe.draws),
         "loss",
     )
-    rows = np.arange(POINTS)[::-1].copy()
+    rows = np.arange(len(probe.x))[::-1].copy()
     shortcut = problem.gradient_at(probe.x, probe.y, probe.draws[rows], rows)
     wanted = np.hstack(problem.gradient(probe.x, probe.y, probe.draws))
     if not np.allclose(np.hstack(shortcut), wanted, rtol=1e-9, atol=1e-12 * abs(wanted).max()):

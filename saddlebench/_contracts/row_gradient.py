@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,7 +18,9 @@ class RowGradient:
     `in_y`. `data` are the arrays and numbers that it needs. `observe(draw, out, *data)` is a second kernel, which
     writes what the problem's `observe` shows of one draw, for updates that read draws. If that is a sparse row,
     numbered by the draw, and one more number, `sparse_rows` may give the rows' `indptr`, `indices` and `data` as
-    SciPy's canonical CSR has them, and those numbers.
+    SciPy's canonical CSR has them, and those numbers. If x then starts with the weights w of the row's `width`
+    columns, and F depends on them only through their score and ridge·‖w‖²/2, `by_score` may give
+    `(kernel, width, ridge)`: a kernel like the first, whose x has the score in place of w.
 
     Called with rows of points and of draws, this is the problem's `gradient`, or with `rows` its `gradient_at`.
     """
@@ -29,15 +31,20 @@ class RowGradient:
         *data: Any,
         observe: Callable[..., None] | None = None,
         sparse_rows: tuple[Array, Array, Array, Array] | None = None,
+        by_score: tuple[Callable[..., None], int, float] | None = None,
     ) -> None:
-        if not isinstance(kernel, Kernel) or not isinstance(observe, Kernel | None):
+        if by_score and not sparse_rows:
+            raise TypeError("a RowGradient's by_score needs its sparse_rows")
+        if not all(isinstance(each, Kernel) for each in (kernel, observe or kernel, (by_score or [kernel])[0])):
             raise TypeError("a RowGradient takes a function that is decorated with @saddlebench.kernel()")
         if not all(isinstance(each, np.ndarray | np.number | int | float) for each in data):
             raise TypeError("a RowGradient's data are arrays and numbers")
-        self.kernel, self.data, self.observe, self.sparse_rows = kernel, data, observe, sparse_rows
+        self.kernel, self.data = cast(Kernel, kernel), data
+        self.observe, self.sparse_rows, self.by_score = observe, sparse_rows, by_score
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowGradient, (self.kernel, *self.data), {"observe": self.observe, "sparse_rows": self.sparse_rows}
+        options = {name: getattr(self, name) for name in ("observe", "sparse_rows", "by_score")}
+        return RowGradient, (self.kernel, *self.data), options
 
     def __call__(self, x: Array, y: Array, draws: Array, rows: Array | None = None) -> Pair:
         x, y = floats(x), floats(y)

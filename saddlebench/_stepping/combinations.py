@@ -30,7 +30,7 @@ def take_row(k: int) -> Operation:
 
     @operation
     def of_draw(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
-        draws, starts, columns, values, lasts = borrowed(packed)
+        draws, starts, columns, values, lasts = borrowed(packed)[:5]
         draw, store = row(row(draws, indices[0]), rep), code[3]
         # Named, so that they stay in registers.
         square = first = second = third = fourth = 0.0
@@ -79,7 +79,7 @@ def absorb_row(k: int) -> Operation:
 
     @operation
     def of_draw(memory: Any, code: Any, indices: Any, rep: int, packed: Any) -> None:
-        draws, starts, columns, values, _ = borrowed(packed)
+        draws, starts, columns, values = borrowed(packed)[:4]
         draw, dim, store, mean = row(row(draws, indices[0]), rep), code[1], code[2], code[3]
         parts, room, vectors = (code[4], code[5], code[6], code[7]), store + ROOM, store + VECTORS
         # Rounding builds up in the Gram matrix. By the step's number, so that checkpoints change no bit.

@@ -7,11 +7,11 @@ import numpy as np
 
 from .._base.arrays import Array
 from .._contracts.task import account_of
-from . import machine, operations
+from . import machine
 from .oracle import Rules, Update
-from .recording import in_form_of, record, row_gradient_of
-from .sparse import NotLinear, SparseTape
-from .symbols import Symbol, Tape
+from .recording import Recorder, in_form_of, record, row_gradient_of
+from .sparse import SparseRecorder, SparseTape
+from .symbols import Symbol, Untraceable
 
 # Buffers start on a line of the cache, so that no vector is loaded from two.
 LINE = 8
@@ -22,18 +22,15 @@ class Compiled:
 
     def __init__(self, rules: Rules, update: Update, state: Any, start: Array) -> None:
         self._rules, self._account = rules, account_of(rules.task)
-        self._gradient, recorded = row_gradient_of(rules), record(rules, update, state, start)
-        self._form, self._before, self._mean = state, recorded.before, recorded.mean
+        gradient, self._sparse = row_gradient_of(rules), None
+        if gradient.sparse_rows:
+            with suppress(Untraceable):
+                swapped = _swaps(recorded := record(SparseRecorder, rules, update, state, start))
+                self._sparse, self._data = SparseTape(recorded, swapped), (*gradient.sparse_rows, *gradient.data)
+        if not self._sparse:
+            swapped, self._data = _swaps(recorded := record(Recorder, rules, update, state, start)), gradient.data
+        self._form, self._before, self._mean, self._readers = state, recorded.before, recorded.mean, recorded.readers
         self.draws_a_step, self.gradients_a_step, tape = recorded.draws_a_step, recorded.gradients_a_step, recorded.tape
-        # The state and its successor change places after each step, which spares copying one to the other.
-        swapped: dict[int, int] = {}
-        for old, new in _successors(tape, recorded.before, recorded.after):
-            swapped |= {old.buffer: new.buffer, new.buffer: old.buffer}
-        self._readers, self._data, self._sparse = recorded.readers, self._gradient.data, None
-        if (rows := self._gradient.sparse_rows) and (observe := self._gradient.observe):
-            with suppress(NotLinear):
-                self._sparse = SparseTape(recorded, swapped, operations.observation(observe))
-                self._readers, self._data = self._sparse.readers, rows
         ends = np.cumsum([-(-length // LINE) * LINE for length in tape.lengths])
         starts = [0, *ends[:-1].tolist()]
         self._starts = [[starts[swapped.get(buffer, buffer)] for buffer in range(len(starts))], starts]
@@ -97,13 +94,15 @@ class Compiled:
         return values.reshape(symbol.shape).copy()[()]
 
 
-def _successors(tape: Tape, before: list[Symbol], after: list[Symbol]) -> list[tuple[Symbol, Symbol]]:
-    """Pairs each changing part of the state with a buffer that holds its next value and nothing else."""
-    pairs: list[tuple[Symbol, Symbol]] = []
-    for old, new in zip(before, after, strict=True):
-        taken = new.buffer in tape.contents or any(new.buffer == other.buffer for _, other in pairs)
+def _swaps(recorded: Recorder) -> dict[int, int]:
+    """Pairs each changing part of the state with a buffer that holds its next value and nothing else. The two change
+    places after each step, which spares copying one to the other."""
+    tape, swapped = recorded.tape, dict[int, int]()
+    for old, new in zip(recorded.before, recorded.after, strict=True):
         if new.buffer != old.buffer:
+            taken = new.buffer in tape.contents or new.buffer in swapped
             # The first buffer is the machine's.
             own = new.buffer and not taken and tape.lengths[new.buffer] == new.length
-            pairs.append((old, new if own else tape.copy(new, tape.new(new.tail, new.each))))
-    return pairs
+            successor = new if own else tape.copy(new, tape.new(new.tail, new.each))
+            swapped |= {old.buffer: successor.buffer, successor.buffer: old.buffer}
+    return swapped

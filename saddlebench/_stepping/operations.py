@@ -19,9 +19,10 @@ Operation = Callable[..., None]
 
 
 @lru_cache(16)
-def field(kernel: Kernel, batched: bool) -> Operation:
+def field(kernel: Kernel, batched: bool, first: int = 1) -> Operation:
     """(∇ₓF, −∇ᵧF) at `code[3]`, whose x has `code[4]` entries, on the step's draw number `code[5]`. If `batched`,
-    the mean over `code[6]` draws from there, with room for one at `code[7]`."""
+    the mean over `code[6]` draws from there, with room for one at `code[7]`. The kernel's data are those packed
+    from the `first` on."""
     gradient = as_inlined(kernel)
 
     @operation
@@ -31,7 +32,7 @@ def field(kernel: Kernel, batched: bool) -> Operation:
         for k in range(code[6] if batched else 1):
             one = window(memory, code[7] if k else code[2], length)
             draw = row(row(data[0], indices[code[5] + k]), rep)
-            gradient(x, y, draw, window(one, 0, dim), window(one, dim, length - dim), *data[1:])
+            gradient(x, y, draw, window(one, 0, dim), window(one, dim, length - dim), *data[first:])
             for j in range(length if k else 0):
                 out[j] += one[j]
         for j in range(length if batched else 0):

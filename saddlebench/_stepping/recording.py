@@ -137,12 +137,12 @@ def obstacle(rules: Rules) -> str | None:
     return None if known else "a domain has no kernel"
 
 
-def record(rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
+def record(recorder: type[Recorder], rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
     """A part of the state may start as a number, as in m = 0.0, and takes the shape that the update gives it."""
     account = account_of(rules.task)
     before = _surroundings(update), account.random_uses
     for _ in range(len(parts_of(state)) + 1):
-        first = Recorder(rules, update, state, start)
+        first = recorder(rules, update, state, start)
         if all(
             (old.tail, old.each) == (new.tail, new.each) for old, new in zip(first.before, first.after, strict=True)
         ):
@@ -156,7 +156,7 @@ def record(rules: Rules, update: Update, state: Any, start: Array) -> Recorder:
         raise Untraceable("draws from task.random")
     if _surroundings(update) != before[0]:
         raise Untraceable("changes something outside its state, such as a counter")
-    again = Recorder(rules, update, state, start).tape
+    again = recorder(rules, update, state, start).tape
     contents = zip(first.tape.contents.values(), again.contents.values(), strict=True)
     if first.tape.lines != again.lines or not all(np.array_equal(*pair, equal_nan=True) for pair in contents):
         raise Untraceable("does something else each time that it is called, as with a counter or randomness of its own")

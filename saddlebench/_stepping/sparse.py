@@ -13,31 +13,79 @@ from typing import Any, cast
 import numpy as np
 
 from .._base.arrays import Array
+from .._geometry.ball import Ball
+from .._geometry.domain import Domain
+from .._geometry.space import Space
 from . import combinations, operations
 from .combinations import FIRST, REST, ROW, SIDE, VECTORS
 from .operations import Operation
-from .recording import Recorder
-from .symbols import Place
+from .oracle import Draw, Side
+from .recording import Recorder, row_gradient_of
+from .symbols import Place, Symbol, Untraceable
 
 Line = tuple[Operation, int, Sequence[Place | int]]
 
+# The draws and the four arrays of the sparse rows are packed before the kernels' data.
+OWN_DATA = 5
 
-class NotLinear(Exception):
+
+class NotLinear(Untraceable):
     """The tape needs its long vectors whole."""
+
+
+def _read_row() -> None:
+    """Stands on a tape for reading the step's row, until that is rewritten."""
+
+
+class SparseRecorder(Recorder):
+    """Spells out the field, and a step in a ball, as the sums and inner products that can be rewritten."""
+
+    def _observe(self, draw: Draw) -> Array:
+        if row_gradient_of(self._rules).observe is None:
+            raise self.tape.refuse("observes more than a sparse row")
+        return self._row(self._observed_length, draw)
+
+    def _row(self, length: int, draw: Draw) -> Array:
+        self.tape.emit(_read_row, length, out := self.tape.new((length,), True), draw.place)
+        return cast(Array, out)
+
+    def _field(self, z: Array, draw: Draw, side: Side) -> Array:
+        if side or not (by_score := row_gradient_of(self._rules).by_score):
+            raise self.tape.refuse("needs the whole field")
+        (kernel, width, ridge), point = by_score, cast(Array, self._point(z))
+        w, row = point[..., :width], self._row(width + 1, draw)[..., :width]
+        short = cast(Symbol, np.hstack([np.sum(w * row, axis=-1, keepdims=True), point[..., width:]]))
+        self.readers.add(operation := operations.field(kernel, False, OWN_DATA))
+        out, in_x = self.tape.new(short.tail, True), self._rules.task.X.dim - width + 1
+        self.tape.emit(operation, out.length, out, short, in_x, draw.place, 1, out)
+        return np.hstack([out[..., :1] * row + ridge * w, out[..., 1:]])
+
+    def _plain_step(self, part: Domain, views: list[Symbol], size: Symbol) -> None:
+        by_score = row_gradient_of(self._rules).by_score
+        if views[0].offset or not (by_score and isinstance(part, Ball | Space)):
+            return super()._plain_step(part, views, size)
+        moved, width = views[1] - size * views[2], by_score[1]
+        if isinstance(part, Ball):
+            pieces = [moved[..., :width], moved[..., width:]] if part.dim > width else [moved]
+            length = np.sqrt(sum(np.sum(piece * piece, axis=-1, keepdims=True) for piece in pieces))
+            # As in the ball's kernel, an infinite length gives NaN.
+            moved = moved * (part.radius / np.maximum(length, part.radius) + 0 * length)
+        self.tape.copy(moved, views[0])
+        return None
 
 
 class SparseTape:
     """Rewrites the recorded tape, or raises NotLinear and leaves its lines alone. A long vector is the first `dim`
     entries of any buffer that has so many. `swapped` maps a buffer of the state to that of its successor."""
 
-    def __init__(self, recorded: Recorder, swapped: dict[int, int], observation: Operation) -> None:
+    def __init__(self, recorded: Recorder, swapped: dict[int, int]) -> None:
         tape = recorded.tape
-        observed = [length for operation, length, _ in tape.lines if operation is observation]
+        observed = [length for operation, length, _ in tape.lines if operation is _read_row]
         if len(observed) != 1 or recorded.draws_a_step != 1 or recorded.gradients_a_step != 1:
             raise NotLinear
         self._tape, self._dim, self._mean = tape, (dim := observed[0] - 1), recorded.mean.buffer
         held = [buffer for buffer in tape.contents if tape.lengths[buffer] >= dim and buffer != self._mean]
-        self._k, self._observation = len(held), observation
+        self._k = len(held)
         if not 0 < self._k <= combinations.MOST_VECTORS or not SIDE <= dim <= recorded.mean.length:
             raise NotLinear
         if any(part.length >= dim and not part.each for part in recorded.before):
@@ -53,7 +101,7 @@ class SparseTape:
             raise NotLinear
         wholes = [(buffer, 0) for buffer in (self.store, self._mean, *self._parts)]
         tape.lines = [*lines, (combinations.absorb_row(self._k), dim, wholes)]
-        self.readers = {combinations.take_row(self._k), combinations.absorb_row(self._k)}
+        recorded.readers |= {combinations.take_row(self._k), combinations.absorb_row(self._k)}
         self._fill_store([self._mean, *held])
 
     def _rewritten(self, line: Line) -> list[Line]:
@@ -66,7 +114,7 @@ class SparseTape:
         if length < dim or any(offset for _, offset in places):
             raise NotLinear
         out, last = places[0][0], places[-1][0]
-        if operation is self._observation:
+        if operation is _read_row:
             self._row = out
             return [(combinations.take_row(k), 1, [(out, dim), store])]
         if operation is operations.reduction(np.add) and length == dim and last in self._products:
