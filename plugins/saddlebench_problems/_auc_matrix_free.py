@@ -74,6 +74,7 @@ class MatrixFreeObjective(AucObjective):
         self._samples = _Samples(rows, counts, options)
         super().__init__(problem, options, self._samples.weights, self._samples.means, count)
         self._recurrence: tuple[int, Krylov] | None = None
+        self._cells = rows.features.size
 
     def _times(self, w: Array, problems: Array | None = None) -> Array:
         problems = np.arange(len(self._k)) if problems is None else problems
@@ -96,7 +97,7 @@ class MatrixFreeObjective(AucObjective):
         """The last one is kept, so the population's is run once for all its best responses."""
         if self._recurrence is None or self._recurrence[0] != problem:
             times = partial(self._samples.times, problem)
-            self._recurrence = problem, Krylov(times, self._k[problem], self._options.radius)
+            self._recurrence = problem, Krylov(times, self._k[problem], self._options.radius, kept=self._cells)
         return self._recurrence[1]
 
     def least_curvature(self) -> float:

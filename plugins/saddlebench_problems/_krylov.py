@@ -12,8 +12,10 @@ from ._trust_region import BallQuadratic
 Operator = Callable[[Array], Array]
 
 MOST_STEPS = 2500
-# The numbers of the basis that are kept. The vectors beyond are made again when they are needed.
+# The numbers of the basis that are kept at least. The vectors beyond are made again when they are needed.
 KEPT = 8_000_000
+# A relative error this small in w is lost in F, which feels its square.
+PARALLEL = 1e-11
 
 
 def is_rounding(residual: Array, linear: Array, quadratic: Array) -> Array:
@@ -28,12 +30,13 @@ class Krylov:
     the same for every lean, stiffness and multiplier of the ball, so one recurrence serves them all.
     """
 
-    def __init__(self, times: Operator, k: Array, radius: float) -> None:
+    def __init__(self, times: Operator, k: Array, radius: float, kept: int = 0) -> None:
         self._times, self._length, self._radius = times, float(np.linalg.norm(k)), radius
         self._diagonal: list[float] = []
         self._beside = [0.0]
         self._last = np.zeros(len(k)), k / (self._length or 1.0)
-        self._kept, self._room = list(self._last), max(2, KEPT // len(k))
+        self._kept, self._room = list(self._last), max(2, max(KEPT, kept) // len(k))
+        self._free: tuple[int, Array] | None = None
 
     def minimise(self, leans: Array, stiffness: float = 0.0) -> Array:
         """A row for each lean. After MOST_STEPS it is the best that was found, so the caller must certify it."""
@@ -43,7 +46,8 @@ class Krylov:
             wanted = min(wanted + wanted // 3, MOST_STEPS)
             steps = self._extend(wanted)
             beside = np.diag(self._beside[1:steps], 1)
-            small = np.diag(self._diagonal[:steps]) + beside + beside.T
+            plain = np.diag(self._diagonal[:steps]) + beside + beside.T
+            small = plain.copy()
             small[0, 0] += stiffness * self._length**2
             y = BallQuadratic(small[None], self._radius).minimise(np.outer(leans * self._length, np.eye(1, steps)))
             lengths = np.linalg.norm(y, axis=1)
@@ -51,14 +55,29 @@ class Krylov:
             solved = is_rounding(residuals, abs(leans) * self._length, small.max() * lengths).all()
             if solved or steps < wanted or steps == MOST_STEPS:
                 break
-        w, basis = np.zeros((len(y), len(self._last[0]))), self._basis()
-        for first in range(0, steps, self._room):
-            own = y[:, first : first + self._room]
-            w += own @ np.array(list(islice(basis, own.shape[1])))
+        w = self._combined(y) if steps <= self._room else self._by_free_minimum(y, plain)
         # Rounding bends the basis, which would move a point off the sphere.
         bound = lengths >= self._radius * (1 - 1e-12)
         w[bound] *= self._radius / np.linalg.norm(w[bound], axis=1, keepdims=True)
         return w
+
+    def _combined(self, y: Array) -> Array:
+        """The points with these coordinates in the basis."""
+        w, basis = np.zeros((len(y), len(self._last[0]))), self._basis()
+        # Stacking copies the vectors, so it takes a few at a time.
+        for own in np.array_split(y, range(together := max(1, KEPT // w.shape[1]), y.shape[1], together), axis=1):
+            w += own @ np.array(list(islice(basis, own.shape[1])))
+        return w
+
+    def _by_free_minimum(self, y: Array, tridiagonal: Array) -> Array:
+        """The same. Where the ball does not bind they are multiples of H⁻¹k, which spares making the basis again."""
+        free = BallQuadratic(tridiagonal[None], np.inf).minimise(np.eye(1, steps := len(tridiagonal)))
+        multiples = y @ free.T / (np.sum(free**2) or 1.0)
+        if not (np.linalg.norm(y - multiples * free, axis=1) <= PARALLEL * np.linalg.norm(y, axis=1)).all():
+            return self._combined(y)
+        if self._free is None or self._free[0] != steps:
+            self._free = steps, self._combined(free)
+        return np.asarray(multiples * self._free[1])
 
     def _extend(self, wanted: int) -> int:
         """The number of steps there are: those wanted, or fewer if H keeps their span to itself."""
