@@ -1,6 +1,7 @@
 """Wide and sparse data, from the file to the store; and auc's ℓ₁ term and unbounded domain."""
 
 import gzip
+import io
 import tracemalloc
 from pathlib import Path
 
@@ -8,16 +9,20 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.optimize import minimize
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.metrics import roc_auc_score
 
 import saddlebench as sb
 from saddlebench._measuring.survey import survey
 from saddlebench._reading import files
+from saddlebench._reading.libsvm import read_libsvm
 from saddlebench._running import dispatch
 from saddlebench._store import repetitions
 from saddlebench_problems import _auc_metric, _krylov
+from saddlebench_problems._trust_region import BallQuadratic
 from saddlebench_problems.auc import Auc
 from support import block, problem, write
 
@@ -68,14 +73,19 @@ def test_steps_on_sparse_rows_are_those_on_dense_ones_beyond_16_bits(method):
     np.testing.assert_allclose(other["metric:auc"], one["metric:auc"])
 
 
-def test_a_basis_that_is_made_again_gives_the_same_answer(monkeypatch):
-    root = np.random.default_rng(0).standard_normal((40, 50))
-    H, k, found = root @ root.T, root[:, 0], []
+@pytest.mark.parametrize("radius", [np.inf, 100.0, 0.1])
+def test_a_basis_that_is_made_again_gives_the_same_answer(monkeypatch, radius):
+    root, leans = np.random.default_rng(0).standard_normal((40, 50)), np.array([1.0, -2.0, 0.0])
+    H, k, products = root @ root.T, root[:, 0], []
+    wanted = BallQuadratic((H + np.outer(k, k) / 2)[None], radius).minimise(np.outer(leans, k))
     for kept in (10**6, 120):
         monkeypatch.setattr(_krylov, "KEPT", kept)
-        found.append(_krylov.Krylov(lambda w: w @ H, k, np.inf).minimise(np.array([1.0, -2.0]), 0.5))
-    wanted = np.outer([-1, 2], np.linalg.solve(H + np.outer(k, k) / 2, k))
-    np.testing.assert_allclose(found, [wanted, wanted], atol=1e-11)
+        krylov = _krylov.Krylov(lambda w: products.append(1) or w @ H, k, radius)
+        np.testing.assert_allclose(krylov.minimise(leans, 0.5), wanted, atol=1e-11)
+    products.clear()
+    np.testing.assert_allclose(krylov.minimise(leans, 0.5), wanted, atol=1e-11)
+    # It is made a third time only where the ball binds.
+    assert bool(products) == (radius == 0.1)
 
 
 def test_a_solver_that_stops_short_fails_saa(monkeypatch):
@@ -159,6 +169,62 @@ def test_a_file_of_two_million_features_is_read_in_pieces_and_stays_sparse(monke
     assert data.positive.tolist() == list(y == 1) * 2 and len(data.preview) < 40
     with pytest.raises(sb.InputError, match="cells are over the limit"):
         sb.read_dataset("file")
+
+
+NUMBERS = st.builds(str.format, st.sampled_from(["{}", "{:+.3f}", "{:.17E}"]), st.floats(-1e300, 1e300))
+ROW = st.tuples(
+    NUMBERS,
+    st.sampled_from(["", " qid:3"]),
+    st.dictionaries(st.integers(0, 70_000), NUMBERS | st.just("nan"), max_size=4),
+    st.sampled_from([" ", "\t", "  "]),
+    st.sampled_from(["", " ", "# 1:2 qid:4", "\n", "\n # é"]),
+)
+
+
+@given(st.lists(ROW, min_size=1, max_size=6))
+def test_libsvm_is_read_as_scikit_learn_reads_it(rows):
+    lines = [
+        gap.join([label + query, *(f"{index}:{pairs[index]}" for index in sorted(pairs))]) + end + "\n"
+        for label, query, pairs, gap, end in rows
+    ]
+    found, labels = read_libsvm(["".join(lines[:2]), "".join(lines[2:])])
+    wanted, wanted_labels = load_svmlight_file(io.BytesIO("".join(lines).encode()), zero_based=True)
+    for part in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(found, part), getattr(wanted, part))
+    np.testing.assert_array_equal(labels, wanted_labels)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["1 2:1 2:1", "1 3:1 2:1", "1 -2:1", "1 2.5:1", "1 2:1:3 4", "1 2", "1 :1", "1 2:", "1 2:inf", "1 nan:1", "x"],
+)
+def test_a_faulty_libsvm_line_is_named(line):
+    with pytest.raises(sb.InputError, match="line 3 "):
+        read_libsvm([f"1 1:1\n\n{line}\n-1 4:1\n"])
+
+
+def sparse_arff(width, binary="{0,1}", name="file"):
+    words = "".join(f"@attribute w{j} {'numeric' if j else binary}\n" for j in range(width))
+    rows = f"{{1 a,2 1,5 -2.5}}\n% none\n{{0 spam,1 b,{width + 1} ?}}\n{{}}\n{{0 ?,3 1}}\n{{0 spam,4 1,2 1}}\n"
+    return write(name, f"@relation r\n@attribute class {{ham,spam}}\n@attribute id string\n{words}@data\n{rows}")
+
+
+def test_wide_sparse_arff_is_read_as_its_table_is_but_never_dense(monkeypatch):
+    file = sparse_arff(2100)
+    # An option that only tables have, and that changes nothing here.
+    table = sb.read_dataset(file, test=file, drop=["id", "w7"], numeric="w1")
+    monkeypatch.setattr(files, "MAX_CELLS", 1000)
+    found = sb.read_dataset(file, test=file, drop=["id", "w7"], sparse="auto")
+    np.testing.assert_array_equal(found.features.toarray(), table.features)
+    assert found.positive.tolist() == table.positive.tolist() and found.preview[1][0] == "w0"
+    for name in ("columns", "label", "positive_class", "missing_cells", "unlabelled_rows"):
+        assert getattr(found, name) == getattr(table, name)
+    with pytest.raises(sb.InputError, match="attributes differ"):
+        sb.read_dataset(file, test=write("test", file.read_text().replace("w9 ", "v9 ")), drop="id", sparse=True)
+
+
+def test_a_wide_arff_attribute_whose_omitted_value_is_not_zero_is_read_as_a_table():
+    assert sb.read_dataset(sparse_arff(2100, "{1,0}"), drop="id").features[:, 0].tolist() == [1, 1, 1, 1]
 
 
 def test_a_fault_in_a_later_piece_has_its_line_and_nonzeros_have_a_limit(monkeypatch):

@@ -127,11 +127,7 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     if both := forced & lenient:
         raise InputError(f"column '{names[min(both)]}' cannot be both numeric and categorical.")
     files.require_features(len(kept) - 1)
-    by_name = [column for wanted in LABEL_NAMES for column in kept if names[column].strip("#'").casefold() == wanted]
-    groups = None if choices.groups is None else find(names, choices.groups)
-    if groups is not None and choices.label is None and not by_name and bare(names[groups]) in LABEL_NAMES:
-        raise InputError(f"column '{names[groups]}' holds the groups, but is named like a label. Give label=.")
-    target = find(names, choices.label) if choices.label is not None else (by_name or kept[::-1])[0]
+    target, groups = label_column(names, kept, choices), None if choices.groups is None else find(names, choices.groups)
     forced |= {c for c in kept if c not in lenient and _is_declared_categorical(body, c, names[c])}
     is_number = ~np.isnan(body.values)
     mostly = [c for c in kept if is_number[body.codes[:, c]].sum() > body.is_text(body.codes[:, c]).sum()]
@@ -141,6 +137,15 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     layout = Layout(names, target, levels, lenient, body.decimal, groups)
     files.require_features(len(layout.features))
     return layout
+
+
+def label_column(names: list[str], kept: list[int], choices: Choices) -> int:
+    if choices.label is not None:
+        return find(names, choices.label)
+    by_name = [column for wanted in LABEL_NAMES for column in kept if names[column].strip("#'").casefold() == wanted]
+    if choices.groups is not None and not by_name and bare(name := names[find(names, choices.groups)]) in LABEL_NAMES:
+        raise InputError(f"column '{name}' holds the groups, but is named like a label. Give label=.")
+    return (by_name or kept[::-1])[0]
 
 
 def find(names: list[str], wanted: str) -> int:

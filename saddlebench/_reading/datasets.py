@@ -10,7 +10,7 @@ import numpy as np
 from .._base.arrays import Array
 from .._base.errors import InputError
 from .._base.progress import activity
-from . import columns, doubts, files, labels, libsvm, matrices
+from . import columns, doubts, files, labels, libsvm, matrices, weka
 from .arrays import finite, listing, pick, read_arrays
 from .columns import Choices
 from .formats import array_table, read_table
@@ -79,6 +79,7 @@ class _Matrix:
     warnings: tuple[str, ...] = ()
     # The one among the features that holds the labels.
     label_column: int | None = None
+    names: list[str] | None = None
 
 
 def read_dataset(
@@ -132,7 +133,7 @@ def _read_rows(paths: list[Path], choices: Choices, options: Options, sparse: ma
             source = replace(open_source(each, options), spare_columns=len(choices.drop) + SPARE_COLUMNS)
             if not found:
                 source.require_options()
-            found.append((source.format, _content(source, choices.label)))
+            found.append((source.format, _content(source, choices)))
             if len({(type(content), kind == "LIBSVM") for kind, content in found}) > 1:
                 raise InputError(f"this {source.format} file has another layout than the {found[0][0]} training file.")
     del source
@@ -178,12 +179,14 @@ def _shown(values: Array) -> list[str]:
     return ["missing" if np.isnan(value) else f"{value:.10g}" for value in values[:SHOWN_ROWS]]
 
 
-def _content(source: Source, label: str | None) -> Table | _Matrix:
+def _content(source: Source, choices: Choices) -> Table | _Matrix:
+    if source.format == "ARFF" and (wide := weka.wide_matrix(source.text, choices)):
+        return _Matrix(*wide[:2], "sparse ARFF", names=wide[2], label_column=wide[3])
     if source.format == "LIBSVM":
         return _Matrix(*libsvm.read_libsvm(source.pieces()), source.format)
     if not source.holds_arrays:
         return read_table(source)
-    arrays = read_arrays(source)
+    arrays, label = read_arrays(source), choices.label
     by_size = sorted(arrays, key=lambda name: -np.prod(arrays[name].shape))
     named = {name.casefold(): name for name in arrays}
     matrix = pick(arrays, chosen := source.options.sheet or named.get("x", by_size[0]))
@@ -238,27 +241,31 @@ def _matrix_rows(
     paths: list[Path], contents: list[_Matrix], choices: Choices, format_: str, sparse: matrices.Sparse
 ) -> _Rows:
     found, first = [content.features for content in contents], 1
+    names, label_column = contents[0].names, contents[0].label_column
     with files.naming(paths[0]):
         needs_names = choices.categorical or choices.numeric or choices.header is not None
-        if needs_names or (choices.label and format_ == "LIBSVM"):
+        if (needs_names and not names) or (choices.label and format_ == "LIBSVM"):
             raise InputError(f"label, categorical, numeric and header apply to tables, not to this {format_} file.")
         if format_ == "LIBSVM":
             found, first = libsvm.aligned(found)
         width = found[0].shape[1]
-        files.require_features(width - (not first), matrix=True)
+        files.require_features(width - (not first or label_column is not None), matrix=True)
         sparse = matrices.held_sparse(found, width - (not first), sparse)
-        if wrong := [name for name in choices.drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
+        drop = [str(columns.find(names, name) + 1) for name in choices.drop] if names else choices.drop
+        if wrong := [name for name in drop if not (name.isdecimal() and 1 <= int(name) <= width)]:
             option = "groups" if wrong[0] == choices.groups else "drop"
             raise InputError(f"{option}={wrong[0]} is no feature number from 1 to {width}.")
-    taken = [] if (label_column := contents[0].label_column) is None else [label_column]
-    kept = np.delete(np.arange(width), [int(name) - 1 for name in choices.drop] + taken)
-    rows = _Rows(names=kept + 1, columns=len(kept), format=contents[0].format)
-    rows.label = None if label_column is None else str(label_column + 1)
+    kept = np.delete(np.arange(width), [int(name) - 1 for name in drop] + [label_column] * (label_column is not None))
+    shown = np.array(names, object) if names else np.arange(1, width + 1)
+    rows = _Rows(names=shown[kept], columns=len(kept), format=contents[0].format)
+    rows.label = None if label_column is None else str(shown[label_column])
     rows.warnings += contents[0].warnings
     for path, matrix, content in zip(paths, found, contents, strict=True):
         with files.naming(path):
             if matrix.shape[1] != width:
                 raise InputError(f"there are {matrix.shape[1]} columns, not {width} as in training.")
+            if content.names != names:
+                raise InputError("its attributes differ from the training file's, or come in another order.")
             features = matrices.as_held(matrix[:, kept] if len(kept) < width else matrix, sparse)
             classes = labels.as_text(content.labels)
             labelled = classes != ""

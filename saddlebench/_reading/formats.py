@@ -4,14 +4,14 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Array
 from .._base.errors import InputError, unknown
-from . import files, rows
+from . import files, rows, weka
 from .columns import LABEL_NAMES
 from .sources import DELIMITED, Source
 from .tables import Table, make_table
@@ -138,34 +138,16 @@ def _is_castable(column: Any) -> bool:
 
 
 def _arff(source: Source) -> Table:
-    import arff
     import pyarrow
 
-    # liac-arff takes fewer spaces and comments than Weka does, lacks dates, and truncates what is called integer.
-    end = found.end() if (found := re.search(r"(?im)^[ \t]*@data\b.*\n?", source.text)) else 0
-    head = re.sub(r"(?im)^[ \t]*(@\w+)[ \t]+", r"\1 ", source.text[:end])
-    head = re.sub(r"(?im)^@relation .*", "@relation r", re.sub(r"(?m)^(@\w+ \w+)\{", r"\1 {", head))
-    attribute = r"""(?im)^(@attribute (?:'[^'\n]*'|"[^"\n]*"|[^\s{]+)[ \t]+)"""
-    head = re.sub(attribute + r"(integer|real|numeric)\b.*", r"\1numeric", head)
-    head = re.sub(attribute + r"(\{.*\})[ \t]*%.*", r"\1\2", head)
-    head = re.sub(r"""(['"])[ \t]+([,}])""", r"\1\2", head)
-    head = re.sub(attribute + r"date\b.*", r"\1string", head)
-    data = re.sub(r"""(?m)[ \t]%[^%'"\n]*+$""", "", source.text[end:])
-    found_lines, counter = chain(*(re.finditer(r".*\n|.+", part) for part in (head, data))), count()
-    try:
-        loaded = arff.load((line[0] for line, _ in zip(found_lines, counter, strict=False)), return_type=arff.DENSE_GEN)
-        names, kinds = zip(*loaded["attributes"], strict=True)
+    with weka.decoded(source.text) as (names, kinds, found):
         source.require_width(len(names))
         files.require_cells(sum(1 for _ in re.finditer(r"(?m)^[ \t]*[^%@\s]", source.text)), len(names))
         kinds_in_arrow = [pyarrow.float64() if kind == "NUMERIC" else pyarrow.string() for kind in kinds]
         pieces: list[list[Any]] = [[pyarrow.array([], kind)] for kind in kinds_in_arrow]
-        while batch := list(islice(loaded["data"], 1 + 500_000 // len(names))):
+        while batch := list(islice(found, 1 + 500_000 // len(names))):
             for own, values, kind in zip(pieces, zip(*batch, strict=True), kinds_in_arrow, strict=True):
                 own.append(pyarrow.array(values, kind))
-    except arff.ArffException as error:
-        # The library knows the line only within the header.
-        cause = str(error.message).replace("%d", str(next(counter)))
-        raise InputError(f"this is not valid ARFF: {cause[:200]}") from None
     declared = ["nominal" if isinstance(kind, list) else "text" if kind == "STRING" else "" for kind in kinds]
     table = _from_columns(list(zip(names, declared, map(pyarrow.concat_arrays, pieces), strict=True)), "ARFF")
     # A declared value is never a missing one, even if it is spelled NA.
