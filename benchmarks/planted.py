@@ -36,6 +36,16 @@ def planted(
     return matrix, np.where(noisy > np.quantile(noisy, 1 - POSITIVE_RATE), 1, -1), weights
 
 
+def terrain(rows: int = 581_012) -> tuple[np.ndarray, np.ndarray]:
+    """Shaped like covtype: ten whole numbers, and two categories of 4 and 40 levels as indicators."""
+    rng = np.random.default_rng(0)
+    levels = (np.eye(count)[rng.integers(count, size=rows)] for count in (4, 40))
+    features = np.hstack([rng.integers(1, 3000, (rows, 10)), *levels])
+    scores = features @ (rng.standard_normal(54) / features.std(axis=0))
+    noisy = scores / scores.std() + rng.standard_normal(rows)
+    return features, np.where(noisy > np.median(noisy), 2, 1)
+
+
 def write(path: Path, **size: int) -> Path:
     """As LIBSVM."""
     dump_svmlight_file(*planted(**size)[:2], str(path), zero_based=False)

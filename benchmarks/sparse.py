@@ -1,12 +1,13 @@
-"""AUC on planted data of real-sim's size: a whole command, and a step beside SciPy's and scikit-learn's. Linux only.
+"""Large planted data: whole commands, and a step beside SciPy's and scikit-learn's. Linux only.
 
-    python benchmarks/sparse.py [--rounds N] [command] [steps]
+    python benchmarks/sparse.py [--rounds N] [--before COMMAND] [command] [steps] [covtype] [limit]
 
-Steps are timed in CPU seconds, on one core and for one repetition. The least of the rounds counts.
+`command` and `steps` have real-sim's size. Steps are timed in CPU seconds, on one core and for one repetition, and the
+least of the rounds counts. `covtype` is a default run, beside the earlier release that `--before` starts. `limit` has
+two million features and 10⁸ nonzeros; it takes 3 GB of disk and most of an hour.
 """
 
 import argparse
-import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from scipy.sparse import csr_array, vstack
+from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import SGDClassifier
 from threadpoolctl import threadpool_limits
 
@@ -32,27 +34,52 @@ BETA, RADIUS, MU = 1e-4, 100, 1e-4
 METHODS = {"sgda": Sgda, "solam": Solam, "spam": Spam, "spauc": Spauc}
 # The SciPy loop takes this many steps.
 PLAIN_STEPS = 3000
+LIMIT_ROWS, LIMIT_FEATURES = 2_030_000, 2_000_000
 SEEDS = Seeds(0, [0])
 
 
-def command(path):
-    spec = f"auc[data={path},beta={BETA},radius={RADIUS}]"
-    methods = [f"-m{name}" for name in ("saa", *METHODS)]
-    arguments, together = ("-p", spec, *methods, "-n", planted.ROWS, "-r", 5, "--format", "json"), 0
+def watched(*arguments, **options):
+    """A run on two cores, and the most gigabytes that its processes held together, with shared pages counted once."""
+    peak = 0
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(saddlebench, "run", *arguments, cores=2)
-        while not wait([running], 0.05).done:
+        running = pool.submit(saddlebench, "run", *arguments, "--format", "json", cores=2, **options)
+        while not wait([running], 0.5).done:
             with suppress(psutil.Error):
-                together = max(together, sum(each.memory_info().rss for each in psutil.Process().children(True)))
-    timing, used = running.result(), os.times()
+                peak = max(peak, sum(each.memory_full_info().pss for each in psutil.Process().children(True)))
+    return running.result(), peak / 1e9
+
+
+def one_pass(spec, methods, rows, reps):
+    timing, gigabytes = watched("-p", spec, *(f"-m{name}" for name in methods), "-n", rows, "-r", reps)
     print(
-        f"The command, on two cores: {timing.seconds:.1f} s, {used.children_user + used.children_system:.1f} CPU s, "
-        f"{together / 1e6:.0f} MB in all processes and {timing.megabytes:.0f} MB in the largest\n"
+        f"{spec.partition('[')[0]} on {rows:,} rows, {reps} repetitions: {timing.seconds:.0f} s, {gigabytes:.1f} GB\n"
     )
-    print("| Method | Strong risk | AUC |\n|---|--:|--:|")
+    print("| Method | Seconds | Strong risk |\n|---|--:|--:|")
     for row in timing.rows:
-        print(f"| {row['method']} | {row['strong']:.2e} | {row['auc']:.4f} |")
-    print()
+        print(f"| {row['method']} | {row['seconds']:.2f} | {row['strong']:.2e} |")
+    print(flush=True)
+
+
+def command(path, rows=planted.ROWS, reps=5):
+    one_pass(f"auc[data={path},beta={BETA},radius={RADIUS}]", ["saa", *METHODS], rows, reps)
+
+
+def limit(path):
+    planted.write(path, rows=LIMIT_ROWS, features=LIMIT_FEATURES)
+    command(path, LIMIT_ROWS, 2)
+    one_pass(f"robust-logistic[data={path},beta={BETA}]", ["saa", "sgda"], LIMIT_ROWS, 2)
+
+
+def covtype(path, rounds, before):
+    dump_svmlight_file(*planted.terrain(), str(path), zero_based=False)
+    commands = {"This release": None} | ({"Before": before} if before else {})
+    turns = [[watched("-p", f"auc[data={path}]", command=each) for each in commands.values()] for _ in range(rounds)]
+    best = [min(runs, key=lambda run: run[0].seconds) for runs in zip(*turns, strict=True)]
+    print("| A default run | Seconds | Over the last row's | GB |\n|---|--:|--:|--:|")
+    for name, (timing, gigabytes) in zip(commands, best, strict=True):
+        print(f"| {name} | {timing.seconds:.1f} | {timing.seconds / best[-1][0].seconds:.2f} | {gigabytes:.1f} |")
+        for figure in ("strong", "auc"):
+            np.testing.assert_allclose(*([row[figure] for row in run.rows] for run in (timing, best[-1][0])), rtol=1e-9)
 
 
 def plain_spam(rows, positive):
@@ -109,9 +136,10 @@ def steps(path, rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["command", "steps"])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--before", type=Path)
     options = parser.parse_args()
-    if unknown := set(options.parts) - {"command", "steps"}:
+    if unknown := set(options.parts) - {"command", "steps", "covtype", "limit"}:
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory() as folder:
         file = planted.write(Path(folder, "planted.svm"))
@@ -120,3 +148,7 @@ if __name__ == "__main__":
         if "steps" in options.parts:
             with threadpool_limits(1):
                 steps(file, options.rounds)
+        if "covtype" in options.parts:
+            covtype(file, options.rounds, options.before)
+        if "limit" in options.parts:
+            limit(file)
