@@ -17,6 +17,7 @@ SCRIPT = """
     limit_threads()
 
     import numpy as np
+    from scipy.sparse import csr_array
 
     from saddlebench._registry.fingerprints import Fingerprints
     from saddlebench._store.entry import Entry
@@ -33,6 +34,8 @@ SCRIPT = """
     def look(problem, address):
         table = vars(problem)["table"]
         facts = {"entry": table[1, 2], "shared": table.ctypes.data == address, "pid": os.getpid()}
+        row = csr_array((table.T.ravel(), np.arange(table.size), [0, table.size]))
+        assert np.shares_memory(row.T.data, table)
         table += 1
         return Entry(facts)
 

@@ -1,5 +1,6 @@
 """The AUC objective of wide or sparse data, whose scatter is known only by its products."""
 
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
 
@@ -74,14 +75,25 @@ class MatrixFreeObjective(AucObjective):
         self._samples = _Samples(rows, counts, options)
         super().__init__(problem, options, self._samples.weights, self._samples.means, count)
         self._recurrence: tuple[int, Krylov] | None = None
-        self._cells = rows.features.size
+        self._cells, self._recent = rows.features.size, deque[tuple[Array, Array]](maxlen=3)
 
     def _times(self, w: Array, problems: Array | None = None) -> Array:
-        problems = np.arange(len(self._k)) if problems is None else problems
+        if problems is None:
+            return self._remembered(w)
         if len(problems) == 1:
-            return self._samples.times(problems[0], w)
+            # The weak risk sets one answer against all the points.
+            distinct = w[:1] if (w == w[0]).all() else w
+            return np.broadcast_to(self._samples.times(problems[0], distinct), w.shape)
         rows = np.broadcast_to(w, (len(problems), w.shape[1]))[:, None]
         return np.vstack([self._samples.times(int(problem), own) for problem, own in zip(problems, rows, strict=True)])
+
+    def _remembered(self, w: Array) -> Array:
+        """Measuring a risk asks for values and gradients at the same few w, about twice each."""
+        for known, product in self._recent:
+            if np.array_equal(known, w):
+                return product
+        self._recent.append((own := w.copy(), self._times(own, np.arange(len(self._k)))))
+        return self._recent[-1][1]
 
     def _batches(self, count: int) -> list[Array]:
         return list(np.arange(count).reshape(len(self._k), -1))

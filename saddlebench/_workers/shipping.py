@@ -54,7 +54,8 @@ class Packed:
     arrays: list[Array]
 
     def unpack(self) -> Problem:
-        return cast(Problem, pickle.loads(self.pickled, buffers=self.arrays))
+        # As a view of an array of bytes, a sparse matrix's data would look too long to SciPy, which would copy it.
+        return cast(Problem, pickle.loads(self.pickled, buffers=[array.data for array in self.arrays]))
 
 
 @dataclass(frozen=True)
