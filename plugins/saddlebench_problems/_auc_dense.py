@@ -51,9 +51,11 @@ def fold(rows: Rows, centres: Array, chunks: Iterable[Array]) -> Moments:
 
 
 class DenseObjective(AucObjective):
-    def __init__(self, problem: Problem, options: Options, moments: Moments, count: int | None) -> None:
+    def __init__(self, problem: Problem, options: Options, moments: Moments, count: int | None, whole: Moments) -> None:
+        """The `whole` population gives the columns' units: one that is constant in a sample leaves only rounding."""
         super().__init__(problem, options, moments.weights, moments.means, count)
         self._S = moments.scatter + options.beta * np.eye(self.X.dim - 2)
+        self._units = 2 * np.diag(whole.scatter[0])
 
     def _times(self, w: Array, problems: Array | None = None) -> Array:
         return apply(self._S if problems is None or len(self._S) in (1, len(problems)) else self._S[problems], w)
@@ -62,7 +64,7 @@ class DenseObjective(AucObjective):
         if not stiffness:
             return self._decomposed.minimise(leans[:, None] * self._k)
         reduced = 2 * self._S + stiffness * self._k[:, :, None] * self._k[:, None, :]
-        return BallQuadratic(reduced, self._options.radius).minimise(leans[:, None] * self._k)
+        return BallQuadratic(reduced, self._options.radius, self._units).minimise(leans[:, None] * self._k)
 
     def least_curvature(self) -> float:
         """As the inverse Hessian's largest eigenvalue, it survives columns of any size."""
@@ -73,4 +75,4 @@ class DenseObjective(AucObjective):
 
     @cached_property
     def _decomposed(self) -> BallQuadratic:
-        return BallQuadratic(2 * self._S, self._options.radius)
+        return BallQuadratic(2 * self._S, self._options.radius, self._units)

@@ -12,6 +12,8 @@ from ._trust_region import BallQuadratic
 Operator = Callable[[Array], Array]
 
 MOST_STEPS = 2500
+# A relative residual below which the solution may be at hand.
+NEAR = 1e-10
 # The numbers of the basis that are kept at least. The vectors beyond are made again when they are needed.
 KEPT = 8_000_000
 # A relative error this small in w is lost in F, which feels its square.
@@ -40,11 +42,7 @@ class Krylov:
 
     def minimise(self, leans: Array, stiffness: float = 0.0) -> Array:
         """A row for each lean. After MOST_STEPS it is the best that was found, so the caller must certify it."""
-        wanted = 6
-        while True:
-            # These sizes do not depend on how far earlier calls went, and so neither does the answer.
-            wanted = min(wanted + wanted // 3, MOST_STEPS)
-            steps = self._extend(wanted)
+        for steps in self._sizes():
             beside = np.diag(self._beside[1:steps], 1)
             plain = np.diag(self._diagonal[:steps]) + beside + beside.T
             small = plain.copy()
@@ -52,8 +50,7 @@ class Krylov:
             y = BallQuadratic(small[None], self._radius).minimise(np.outer(leans * self._length, np.eye(1, steps)))
             lengths = np.linalg.norm(y, axis=1)
             residuals = self._beside[steps] * abs(y[:, -1])
-            solved = is_rounding(residuals, abs(leans) * self._length, small.max() * lengths).all()
-            if solved or steps < wanted or steps == MOST_STEPS:
+            if is_rounding(residuals, abs(leans) * self._length, small.max() * lengths).all():
                 break
         w = self._combined(y) if steps <= self._room else self._by_free_minimum(y, plain)
         # Rounding bends the basis, which would move a point off the sphere.
@@ -79,15 +76,33 @@ class Krylov:
             self._free = steps, self._combined(free)
         return np.asarray(multiples * self._free[1])
 
-    def _extend(self, wanted: int) -> int:
-        """The number of steps there are: those wanted, or fewer if H keeps their span to itself."""
-        while len(self._diagonal) < wanted and not (self._diagonal and self._beside[-1] == 0):
-            diagonal, beside, following = self._step(*self._last, self._beside[-1])
-            self._diagonal.append(diagonal)
-            self._beside.append(beside if beside > 1e-15 * max(self._diagonal) else 0.0)
-            self._last = self._last[1], following
-            self._kept += [following] * (len(self._kept) <= self._room)
-        return min(wanted, len(self._diagonal))
+    def _sizes(self) -> Iterator[int]:
+        """The steps after which to try a solution. They do not depend on how far earlier calls went.
+
+        A singular H must stop on time: further steps lose their orthogonality, and find its flat direction again. So
+        each last digit of the conjugate gradients' residual, at right angles to k, earns a try of its own.
+        """
+        due, near, residual, pivot = 8, NEAR, 1.0, np.inf
+        for steps in range(1, MOST_STEPS + 1):
+            if len(self._diagonal) < steps:
+                self._extend()
+            if steps > 1:
+                pivot = (self._diagonal[steps - 1] - self._beside[steps - 1] ** 2 / pivot) or 1e-300
+                residual *= self._beside[steps] / abs(pivot)
+            if (is_last := self._beside[steps] == 0) or steps in (due, MOST_STEPS) or residual < near:
+                yield steps
+                near = min(near, residual / 10)
+            if is_last:
+                return
+            due += due // 3 * (steps == due)
+
+    def _extend(self) -> None:
+        """One more step. A zero beside the diagonal means that H keeps the span to itself."""
+        diagonal, beside, following = self._step(*self._last, self._beside[-1])
+        self._diagonal.append(diagonal)
+        self._beside.append(beside if beside > 1e-15 * max(self._diagonal) else 0.0)
+        self._last = self._last[1], following
+        self._kept += [following] * (len(self._kept) <= self._room)
 
     def _step(self, previous: Array, current: Array, beside: float) -> tuple[float, float, Array]:
         rest = self._times(current[None])[0] - beside * previous

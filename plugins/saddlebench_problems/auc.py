@@ -21,7 +21,7 @@ from pydantic import Field
 from saddlebench import L1, Array, Ball, Box, Constants, Domain, Geometry, Objective, Product, RowGradient, Space
 
 from ._auc_data import Rows
-from ._auc_dense import DenseObjective, class_means, fold
+from ._auc_dense import DenseObjective, Moments, class_means, fold
 from ._auc_gradient import auc_gradient
 from ._auc_matrix_free import MatrixFreeObjective, tally
 from ._auc_objective import AucObjective, Options
@@ -86,10 +86,10 @@ class Auc(DataProblem):
         return self._constants
 
     def population(self) -> Objective:
-        return self._on_all_rows()
+        return self._objective(None)
 
     def empirical(self, chunks: Iterable[Array]) -> Objective:
-        return self._objective(chunks, is_population=False)
+        return self._objective(chunks)
 
     def workspace(self) -> int:
         features = self._data.train.features
@@ -113,7 +113,7 @@ class Auc(DataProblem):
 
     @cached_property
     def _constants(self) -> Constants:
-        p, kappa, population = self._data.p, self._data.kappa, self._on_all_rows()
+        p, kappa, population = self._data.p, self._data.kappa, self._objective(None)
         # Without a bound, the gradient's typical size is its bound for the default radius.
         radius = self.radius if (bounded := self.radius < math.inf) else RADIUS
         heavier, reach = 2 * max(p, 1 - p), radius * kappa
@@ -132,14 +132,19 @@ class Auc(DataProblem):
             mean_coupling=population.coupling(),
         )
 
-    def _on_all_rows(self) -> AucObjective:
+    def _all_rows(self) -> list[Array]:
         rows = np.arange(len(self._data.train.positive))[:, None]
-        return self._objective(np.array_split(rows, len(rows) // 4096 + 1), is_population=True)
+        return np.array_split(rows, len(rows) // 4096 + 1)
 
-    def _objective(self, chunks: Iterable[Array], is_population: bool) -> AucObjective:
+    @cached_property
+    def _moments(self) -> Moments:
+        return fold(self._data.train, self._data.centres, self._all_rows())
+
+    def _objective(self, chunks: Iterable[Array] | None) -> AucObjective:
+        """Of these draws, or else of the population."""
         train, options = self._data.train, Options(self.beta, self._l1, self.radius, self._data.p)
         if is_wide(train.features):
-            counts = tally(len(train.positive), chunks)
-            return MatrixFreeObjective(self, options, train, counts, None if is_population else len(counts))
-        moments = fold(train, self._data.centres, chunks)
-        return DenseObjective(self, options, moments, None if is_population else len(moments.weights))
+            counts = tally(len(train.positive), self._all_rows() if chunks is None else chunks)
+            return MatrixFreeObjective(self, options, train, counts, None if chunks is None else len(counts))
+        moments = self._moments if chunks is None else fold(train, self._data.centres, chunks)
+        return DenseObjective(self, options, moments, None if chunks is None else len(moments.weights), self._moments)
