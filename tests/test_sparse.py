@@ -88,6 +88,27 @@ def test_a_basis_that_is_made_again_gives_the_same_answer(monkeypatch, radius):
     assert bool(products) == (radius == 0.1)
 
 
+@pytest.mark.parametrize("options", ["scale=unit", "scale=standard", "scale=none", "wide"])
+@pytest.mark.parametrize("radius", [1000, "inf"])
+def test_without_beta_saa_gives_the_shortest_of_a_small_samples_solutions(options, radius):
+    X, y = narrow(features=90)
+    X = (X > 0.9) * np.geomspace(1, 1e5 if options == "scale=none" else 1, 90)
+    scipy.io.savemat("data.mat", {"X": spread_out(X, 2100)[0] if options == "wide" else X, "y": y})
+    instance = problem(f"auc[data=data.mat,beta=0,radius={radius},{options.replace('wide', 'scale=unit')}]")
+    for n in range(3, 14):
+        rows = np.r_[0, 1, np.random.default_rng(n).integers(60, size=n - 2)]
+        features, labels = np.hsplit(instance.observe(rows), [-1])
+        # With the best a, b and α, F is the squared length of Aw + (0, …, 0, √q), less q.
+        A, k, q = [], 0, 2 / 9
+        for sign, weight in ((1, 2 / 3), (-1, 1 / 3)):
+            own = features[labels[:, 0] == sign]
+            A, k = [*A, np.sqrt(weight / n) * (own - own.mean(axis=0))], k - 2 * sign * weight * own.sum(axis=0) / n
+        wanted = -np.sqrt(q) * np.linalg.pinv(np.vstack([*A, k / 2 / np.sqrt(q)]), 1e-12)[:, -1]
+        x, alpha = (sample := instance.empirical([rows[:, None]])).saddle()
+        np.testing.assert_allclose(x[0, :-2], wanted, atol=1e-7 * abs(wanted).max())
+        assert radius == "inf" or options == "scale=none" or abs(sample.gap(x, alpha)) < 1e-9
+
+
 def test_a_solver_that_stops_short_fails_saa(monkeypatch):
     _, wide, _ = twins("beta=1e-4", 3000)
     monkeypatch.setattr(_krylov, "MOST_STEPS", 3)
@@ -196,7 +217,22 @@ def test_libsvm_is_read_as_scikit_learn_reads_it(rows):
 
 @pytest.mark.parametrize(
     "line",
-    ["1 2:1 2:1", "1 3:1 2:1", "1 -2:1", "1 2.5:1", "1 2:1:3 4", "1 2", "1 :1", "1 2:", "1 2:inf", "1 nan:1", "x"],
+    [
+        "1 2:1 2:1",
+        "1 3:1 2:1",
+        "1 -2:1",
+        "1 2.5:1",
+        "1 2:1:3 4",
+        "1 2",
+        "1 :1",
+        "1 2:",
+        "1 2:inf",
+        "1 nan:1",
+        "1 2:1e400",
+        "1e400 2:1",
+        "1 2:1\xa03:1",
+        "x",
+    ],
 )
 def test_a_faulty_libsvm_line_is_named(line):
     with pytest.raises(sb.InputError, match="line 3 "):
@@ -221,6 +257,25 @@ def test_wide_sparse_arff_is_read_as_its_table_is_but_never_dense(monkeypatch):
         assert getattr(found, name) == getattr(table, name)
     with pytest.raises(sb.InputError, match="attributes differ"):
         sb.read_dataset(file, test=write("test", file.read_text().replace("w9 ", "v9 ")), drop="id", sparse=True)
+
+
+@pytest.mark.parametrize("width", [150, 2100])
+def test_a_word_of_the_vocabulary_is_not_taken_for_the_label(width):
+    text = sparse_arff(width, "numeric").read_text().replace("w1 ", "y ")
+    weka = sb.read_dataset(write("file", text.replace("class", "@@class@@")), drop="id")
+    assert (weka.label, weka.columns) == ("@@class@@", width)
+    with pytest.raises(sb.InputError, match="may be 'y' or the only nominal column, 'topic'"):
+        sb.read_dataset(write("file", text.replace("class", "topic")), drop="id")
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("{}\n{4 inf}", "row 2 has 'inf'"), ("{0 ?}", "no row has a label"), ("ham" + ",0" * 2101, "both")],
+)
+def test_faults_in_a_wide_arff_test_file(rows, cause):
+    head = (file := sparse_arff(2100)).read_text().partition("@data")[0]
+    with pytest.raises(sb.InputError, match=cause):
+        sb.read_dataset(file, test=write("test", f"{head}@data\n{rows}\n"), drop="id")
 
 
 def test_a_wide_arff_attribute_whose_omitted_value_is_not_zero_is_read_as_a_table():

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import explain
+from .._base.progress import activity
 
 
 class Fault(Exception):
@@ -24,7 +25,7 @@ class Finding:
 
 def attempt(subject: str, name: str, check: Callable[[], None]) -> Finding:
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), activity(f"Checking {name} of {subject}"):
             check()
     except Fault as fault:
         return Finding(subject, name, str(fault))

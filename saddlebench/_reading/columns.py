@@ -14,6 +14,8 @@ from .tables import Table
 
 LABEL_NAMES = ("label", "class", "target", "outcome", "y")
 MAX_LEVELS = 250
+# More columns than this may be the words of a text.
+VOCABULARY = 100
 
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s*[-+]?\d[\d.,'’_\s]*[-%$€£¥)]?|\d+[-/.]\d+[-/.]\d+.*")
 _ABOVE_THE_DATA = (
@@ -127,7 +129,9 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     if both := forced & lenient:
         raise InputError(f"column '{names[min(both)]}' cannot be both numeric and categorical.")
     files.require_features(len(kept) - 1)
-    target, groups = label_column(names, kept, choices), None if choices.groups is None else find(names, choices.groups)
+    nominal = [column for column in kept if body.kinds[column] == "nominal" and body.format == "ARFF"]
+    target = label_column(names, kept, nominal, choices)
+    groups = None if choices.groups is None else find(names, choices.groups)
     forced |= {c for c in kept if c not in lenient and _is_declared_categorical(body, c, names[c])}
     is_number = ~np.isnan(body.values)
     mostly = [c for c in kept if is_number[body.codes[:, c]].sum() > body.is_text(body.codes[:, c]).sum()]
@@ -139,13 +143,19 @@ def plan_layout(names: list[str] | None, body: Table, choices: Choices) -> Layou
     return layout
 
 
-def label_column(names: list[str], kept: list[int], choices: Choices) -> int:
+def label_column(names: list[str], kept: list[int], nominal: list[int], choices: Choices) -> int:
     if choices.label is not None:
         return find(names, choices.label)
     by_name = [column for wanted in LABEL_NAMES for column in kept if names[column].strip("#'").casefold() == wanted]
     if choices.groups is not None and not by_name and bare(name := names[find(names, choices.groups)]) in LABEL_NAMES:
         raise InputError(f"column '{name}' holds the groups, but is named like a label. Give label=.")
-    return (by_name or kept[::-1])[0]
+    # Weka's own name comes first: in a text's vocabulary, class and y are words like any other.
+    target = ([column for column in kept if names[column] == "@@class@@"] or by_name or kept[::-1])[0]
+    if len(kept) > VOCABULARY and len(nominal) == 1 and target not in nominal:
+        raise InputError(
+            f"the label may be '{names[target]}' or the only nominal column, '{names[nominal[0]]}'. Give label=COLUMN."
+        )
+    return target
 
 
 def find(names: list[str], wanted: str) -> int:

@@ -135,7 +135,12 @@ def _read_rows(paths: list[Path], choices: Choices, options: Options, sparse: ma
                 source.require_options()
             found.append((source.format, _content(source, choices)))
             if len({(type(content), kind == "LIBSVM") for kind, content in found}) > 1:
-                raise InputError(f"this {source.format} file has another layout than the {found[0][0]} training file.")
+                mend = " Save both with sparse rows, or both with dense ones." * (
+                    source.format == found[0][0] == "ARFF"
+                )
+                raise InputError(
+                    f"this {source.format} file has another layout than the {found[0][0]} training file.{mend}"
+                )
     del source
     contents: list[Any] = [content for _, content in found]
     if not isinstance(contents[0], Table):
@@ -268,7 +273,8 @@ def _matrix_rows(
                 raise InputError("its attributes differ from the training file's, or come in another order.")
             features = matrices.as_held(matrix[:, kept] if len(kept) < width else matrix, sparse)
             classes = labels.as_text(content.labels)
-            labelled = classes != ""
+            if not (labelled := classes != "").any():
+                raise InputError("no row has a label.")
             rows.features.append(features := features if labelled.all() else features[labelled])
             rows.labels.append(classes[labelled])
             if choices.groups is not None:

@@ -34,7 +34,7 @@ def read_libsvm(pieces: Iterable[str]) -> tuple[Any, Array]:
             own, counts, pairs = _parse(text)
         except ValueError as error:
             for number, line in enumerate(text.split("\n"), lines + 1):
-                if fault := _fault(line.partition("#")[0].split()):
+                if fault := _fault(re.findall(r"\S+", line.partition("#")[0], re.ASCII)):
                     raise InputError(f"line {number} {fault}.") from None
             raise InputError(f"this is not valid LIBSVM data ({error}).") from None
         files.require_nonzeros(len(values) // 8 + len(pairs))
@@ -78,14 +78,14 @@ def _parse(text: str) -> tuple[Array, Array, Array]:
 def _fault(words: list[str]) -> str | None:
     if several := re.match(r"-?\d+((, ?| )-?\d+)+(?= |$)", " ".join(words)):
         return f"has several labels, '{several[0][:80]}'. Keep one a row, or for a table give separator=space"
-    if words and not re.fullmatch(_NUMBER, words[0]):
-        return f"starts with '{words[0]}' where LIBSVM has a numeric label"
+    if words and (not re.fullmatch(rf"{_NUMBER}|(?i:nan)", words[0]) or np.isinf(float(words[0]))):
+        return f"starts with {words[0][:80]!r} where LIBSVM has a numeric label"
     previous = -1
     for word in words[1:]:
         if word.startswith("qid:"):
             continue
-        if not (pair := _PAIR.fullmatch(word)):
-            return f"has '{word}' where LIBSVM has index:value with a finite value"
+        if not (pair := _PAIR.fullmatch(word)) or np.isinf(float(pair[2])):
+            return f"has {word[:80]!r} where LIBSVM has index:value with a finite value"
         if (index := float(pair[1])) > files.MAX_MATRIX_FEATURES:
             return f"has feature {pair[1]}, over the limit of {files.MAX_MATRIX_FEATURES:,} features"
         if index <= previous:

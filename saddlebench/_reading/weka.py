@@ -54,7 +54,7 @@ def wide_matrix(text: str, choices: columns.Choices) -> tuple[Any, Array, list[s
         if len(kept := [column for column in range(len(names)) if column not in dropped]) <= NARROW + 1:
             return None
         files.require_features(len(kept) - 1, matrix=True)
-        target = columns.label_column(names, kept, choices)
+        target = columns.label_column(names, kept, [c for c in kept if isinstance(kinds[c], list)], choices)
         if kinds[target] == "STRING" or any(kinds[c] not in ("NUMERIC", ["0", "1"]) for c in kept if c != target):
             return None
         places, values, starts, labels = array("i"), array("d"), array("i", [0]), array("d")
@@ -66,8 +66,9 @@ def wide_matrix(text: str, choices: columns.Choices) -> tuple[Any, Array, list[s
             values.extend(np.nan if value is None else value for value in row.values())
             files.require_nonzeros(len(places))
             starts.append(len(places))
-    if np.isinf(classes := np.asarray(labels)).any():
-        raise InputError(f"the label column '{names[target]}' holds infinity.")
+    rows_of_cells = np.searchsorted(starts, np.flatnonzero(np.isinf(values)), "right") - 1
+    if infinite := [*rows_of_cells[:1], *np.flatnonzero(np.isinf(classes := np.asarray(labels)))[:1]]:
+        raise InputError(f"row {min(infinite) + 1} has 'inf'. Infinity is not allowed.")
     if isinstance(kinds[target], list):
         classes = np.array([*kinds[target], ""])[np.nan_to_num(classes, nan=-1).astype(int)]
     parts = map(np.asarray, (values, places, starts))

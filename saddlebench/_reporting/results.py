@@ -116,8 +116,8 @@ class Results:
         most = max(found, key=lambda own: len(own.status))
         if most.lacks_points:
             raise InputError(
-                f"The points of {method} on {problem} at n = {n} were not kept, since {RULE}. Run fewer "
-                "repetitions, or measure what you need of them with a metric."
+                f"The points of {method} on {problem} at n = {n} were not kept, since {RULE}. Measure what you "
+                "need of them with a metric or, if one point is smaller than that, run fewer repetitions."
             )
         return most.arrays["x"].copy(), most.arrays["y"].copy()
 

@@ -20,8 +20,8 @@ BLOCK_INDICES, LONGEST_STRETCH = 1 << 19, 1 << 14
 # A compiled run's first steps are taken in lockstep too, unless each reads more draws than this.
 CHECKED_STEPS, CHECKED_STRIDE = 2, 256
 DISAGREEMENT = (
-    "its first steps came out differently when compiled: the problem's row_gradient differs from its gradient, or "
-    "the update asks what type a value has"
+    "its first steps came out differently when compiled: the problem's row_gradient, or its sparse_rows or by_score, "
+    "differs from its gradient, or the update asks what type a value has"
 )
 
 
