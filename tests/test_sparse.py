@@ -103,9 +103,13 @@ def test_without_beta_saa_gives_the_shortest_of_a_small_samples_solutions(option
         for sign, weight in ((1, 2 / 3), (-1, 1 / 3)):
             own = features[labels[:, 0] == sign]
             A, k = [*A, np.sqrt(weight / n) * (own - own.mean(axis=0))], k - 2 * sign * weight * own.sum(axis=0) / n
-        wanted = -np.sqrt(q) * np.linalg.pinv(np.vstack([*A, k / 2 / np.sqrt(q)]), 1e-12)[:, -1]
+        inverse = np.linalg.pinv(A := np.vstack([*A, k / 2 / np.sqrt(q)]), 1e-12)
+        wanted = -np.sqrt(q) * inverse[:, -1]
+        # The scatter is AᵀA, so its rounding is magnified by the square of A's condition.
+        rounding = np.finfo(float).eps * (np.linalg.norm(A, 2) * np.linalg.norm(inverse, 2)) ** 2
+        assert rounding < 1e-4
         x, alpha = (sample := instance.empirical([rows[:, None]])).saddle()
-        np.testing.assert_allclose(x[0, :-2], wanted, atol=1e-7 * abs(wanted).max())
+        np.testing.assert_allclose(x[0, :-2], wanted, atol=(1e-7 + rounding) * abs(wanted).max())
         assert radius == "inf" or options == "scale=none" or abs(sample.gap(x, alpha)) < 1e-9
 
 
