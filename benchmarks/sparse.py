@@ -4,7 +4,7 @@
 
 `command` and `steps` have real-sim's size. Steps are timed in CPU seconds, on one core and for one repetition, and the
 least of the rounds counts. `covtype` is a default run, beside the earlier release that `--before` starts. `limit` has
-two million features and 10⁸ nonzeros; it takes 3 GB of disk and most of an hour.
+two million features and 10⁸ nonzeros; it takes 3 GB of disk and about twenty minutes.
 """
 
 import argparse
