@@ -26,11 +26,17 @@ class Intrinsic:
         raise TypeError(f"{self._definition.__name__} can be called in a kernel only")
 
     @cached_property
-    def _numba_type_(self) -> Any:
-        from numba.core.registry import cpu_target
+    def _defined(self) -> Any:
+        """Numba holds it only weakly. As a cached property it stays out of the digests of the kernels that call it."""
         from numba.extending import intrinsic
 
-        # Numba holds it only weakly.
-        self._defined = intrinsic(self._definition)
+        return intrinsic(self._definition)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from numba.core.registry import cpu_target
+
+        defined = self._defined
+        # Only now can the context learn of it.
         cpu_target.typing_context.refresh()
-        return cpu_target.typing_context.resolve_value_type(self._defined)
+        return cpu_target.typing_context.resolve_value_type(defined)
