@@ -61,6 +61,37 @@ def test_a_closure_is_loaded_in_a_new_process_unless_a_value_that_it_reaches_dif
     assert [run(1, 1, 1, 1, 1), run(1, 1, 1, 1, 1), run(1, 2, 1, 1, 1)] == [["10.0", "0"], ["10.0", "1"], ["12.0", "0"]]
 
 
+ONE_AFTER_ANOTHER = """
+    import sys
+    import numpy as np
+    import saddlebench as sb
+    from internals import loads_from_disk
+
+    @sb.kernel()
+    def first(a):
+        sb.prefetch(a, 0)
+
+    @sb.kernel()
+    def second(a):
+        sb.prefetch(a, 1)
+
+    for name in sys.argv[1:]:
+        globals()[name](np.zeros((2, 1)))
+    print(loads_from_disk(second))
+"""
+
+
+@pytest.mark.slow
+def test_a_kernel_is_loaded_whatever_was_compiled_before_it():
+    command = [sys.executable, write("kernels.py", ONE_AFTER_ANOTHER)]
+    environment = os.environ | importing_from(ROOT / "tests")
+
+    def loads(*names):
+        return int(subprocess.check_output([*command, *names], text=True, env=environment))
+
+    assert [loads("first", "second"), loads("second")] == [0, 1]
+
+
 def test_a_value_that_changes_between_two_calls_is_seen():
     names = {"__name__": "notebook", "sb": sb, "SCALE": 1.0, "TABLE": np.ones(2)}
     exec("@sb.kernel()\ndef helper():\n    return SCALE * TABLE[1]", names)

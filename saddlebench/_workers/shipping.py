@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import marshal
 import pickle
 import sys
 import uuid
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeAlias, cast
 
 import cloudpickle
@@ -83,6 +84,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     64 bits, which a worker that has not enabled those would round."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # cloudpickle would drop the name of its file, which error messages and the digests of kernels need.
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, type) and issubclass(value, Plugin):
             return _without_locals(super().reducer_override(value))
         if isinstance(value, cached_property):
