@@ -1,24 +1,17 @@
 """A run's queue of jobs, whose entries come from the store where they are and still hold."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._reuse.witnesses import SKETCHES
 from .._store.entry import RETRY, Entry
 from .._store.sketches import Sketches, agree
-from .._store.store import Store, StoredEntry
+from .._store.store import Shelf, Store, StoredEntry
 from .._workers.pools import Pool
 from .._workers.shipping import DOUBT, Job, Outcome, Shipper
 from .observer import Observer
-
-
-class Shelf(NamedTuple):
-    """Where a job's entry is kept: under a key for any run to find, and in a slot for this run's reports."""
-
-    key: str
-    slot: str
 
 
 class Check(NamedTuple):
@@ -55,10 +48,11 @@ class Dispatcher:
     def reuse(self, slot: str, stored: StoredEntry) -> None:
         self._links.append((slot, stored.id))
 
-    def keep(self, shelf: Shelf, entry: Entry) -> None:
-        self.store.add(shelf.key, entry, self.run, shelf.slot)
-        if DOUBT in entry.facts:
-            self._say_once(entry.facts[DOUBT])
+    def keep(self, entries: Sequence[tuple[Shelf, Entry]]) -> None:
+        self.store.add(self.run, entries)
+        for _, entry in entries:
+            if DOUBT in entry.facts:
+                self._say_once(entry.facts[DOUBT])
 
     def queue(self, job: Job) -> None:
         self._queue.append(job)
@@ -94,7 +88,7 @@ class Dispatcher:
 
         def done(outcome: Outcome) -> None:
             if isinstance(outcome, Entry):
-                self.keep(shelf, outcome)
+                self.keep([(shelf, outcome)])
             job.done(outcome)
 
         self._queue.appendleft(replace(job, done=done))

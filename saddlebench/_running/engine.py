@@ -21,11 +21,12 @@ from .._reuse.keys import Keys
 from .._reuse.witnesses import SKETCHES
 from .._store.entry import RETRY
 from .._store.record import Cell
+from .._store.store import Shelf
 from .._studies.study import Tuning
 from .._workers.resources import free_memory
 from .._workers.shipping import DOUBT, Job, Outcome
 from . import tuning
-from .dispatch import Check, Dispatcher, Shelf
+from .dispatch import Check, Dispatcher
 from .filling import Filler
 from .plan import Plan
 from .turns import take_turns

@@ -19,10 +19,10 @@ from .._reuse.keys import Keys
 from .._store.entry import Entry
 from .._store.record import joint_slot
 from .._store.repetitions import LARGE_POINT, POINTS, Repetitions, failed, with_digests, without_points
-from .._store.store import StoredEntry
+from .._store.store import Shelf, StoredEntry
 from .._workers.shipping import Job, Outcome
 from .bundling import Block, Bundle, bundles
-from .dispatch import Check, Dispatcher, Shelf, sketches_of
+from .dispatch import Check, Dispatcher, sketches_of
 from .work import Work
 
 
@@ -113,13 +113,20 @@ class Filler:
             for block in bundle.blocks:
                 self._queue_block(block)
             return
-        for block, entry in zip(bundle.blocks, outcome.parts(), strict=True):
-            self._block_done(block, entry)
+        self._keep(bundle.blocks, [with_digests(part) for part in outcome.parts()])
 
     def _block_done(self, block: Block, outcome: Outcome) -> None:
+        entry = failed(block.reps, outcome) if isinstance(outcome, str) else with_digests(outcome)
+        self._keep([block], [entry])
+
+    def _keep(self, blocks: Sequence[Block], entries: Sequence[Entry]) -> None:
+        done = list(zip(blocks, entries, strict=True))
+        self._dispatcher.keep([_as_stored(block.work, entry) for block, entry in done])
+        for block, entry in done:
+            self._take(block, entry)
+
+    def _take(self, block: Block, entry: Entry) -> None:
         work, reps = block
-        entry = failed(reps, outcome) if isinstance(outcome, str) else with_digests(outcome)
-        self._dispatcher.keep(Shelf(work.key, work.key), entry if work.stores_points else without_points(entry))
         work.repetitions.take(entry if work.is_scored_jointly else without_points(entry))
         self.computed += len(reps)
         self._observer.advance(len(reps))
@@ -185,6 +192,10 @@ class Filler:
             return
         for warning in outcome.facts["warnings"]:
             self._observer.warn(warning)
+
+
+def _as_stored(work: Work, entry: Entry) -> tuple[Shelf, Entry]:
+    return Shelf(work.key, work.key), entry if work.stores_points else without_points(entry)
 
 
 def _is_reusable(work: Work, entry: Entry) -> bool:

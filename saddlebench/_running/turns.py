@@ -10,10 +10,11 @@ from .._base.grouping import grouped
 from .._base.progress import activity
 from .._base.values import checksum
 from .._jobs.timing import Entrant, turns_job
+from .._store.store import Shelf
 from .._store.timing import TURNS_SLOT, Timing
 from .._studies.study import FEWEST_TIMINGS
 from .._workers.shipping import Job
-from .dispatch import Dispatcher, Shelf
+from .dispatch import Dispatcher
 from .work import Work
 
 MOST_TURNS = 10

@@ -50,6 +50,13 @@ _SCHEMA = (
 )
 
 
+class Shelf(NamedTuple):
+    """Where a job's entry is kept: under a key for any run to find, and in a slot for this run's reports."""
+
+    key: str
+    slot: str
+
+
 class StoredEntry(NamedTuple):
     # The checksum of its key and content.
     id: str
@@ -123,13 +130,14 @@ class Store:
                 raise self._damaged("a run fails its checksum")
             return [Run.model_validate_json(record) for record, _ in rows]
 
-    def add(self, key: str, entry: Entry, run: str, slot: str) -> None:
-        """Keep an entry under `key`, as part of that run."""
-        header, data = entry.encode()
-        name = checksum(key, header, data)
+    def add(self, run: str, entries: Iterable[tuple[Shelf, Entry]]) -> None:
+        """Keep entries as part of that run. They share one commit, which costs more than writing a small one."""
         with self._transaction():
-            self._execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (name, key, header, data))
-            self._execute("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", (run, slot, name))
+            for (key, slot), entry in entries:
+                header, data = entry.encode()
+                name = checksum(key, header, data)
+                self._execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", (name, key, header, data))
+                self._execute("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", (run, slot, name))
 
     def link(self, run: str, uses: Iterable[tuple[str, str]]) -> None:
         """Make stored entries part of a run, given as (slot, entry id)."""
