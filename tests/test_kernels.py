@@ -65,31 +65,23 @@ ONE_AFTER_ANOTHER = """
     import sys
     import numpy as np
     import saddlebench as sb
-    from internals import loads_from_disk
 
-    @sb.kernel()
-    def first(a):
-        sb.prefetch(a, 0)
-
-    @sb.kernel()
-    def second(a):
-        sb.prefetch(a, 1)
-
+    domains = {"box": sb.Box([0, 0], [1, 1]), "simplex": sb.Simplex(2)}
     for name in sys.argv[1:]:
-        globals()[name](np.zeros((2, 1)))
-    print(loads_from_disk(second))
+        domains[name].step(np.full((1, 2), 0.5), np.ones((1, 2)), 0.1, "euclidean")
 """
 
 
 @pytest.mark.slow
-def test_a_kernel_is_loaded_whatever_was_compiled_before_it():
-    command = [sys.executable, write("kernels.py", ONE_AFTER_ANOTHER)]
-    environment = os.environ | importing_from(ROOT / "tests")
+def test_a_kernel_is_compiled_once_whatever_ran_before_it(tmp_path):
+    command = [sys.executable, write("steps.py", ONE_AFTER_ANOTHER)]
 
-    def loads(*names):
-        return int(subprocess.check_output([*command, *names], text=True, env=environment))
+    def files_after(*names):
+        subprocess.run([*command, *names], check=True, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+        return set(tmp_path.rglob("*.nbc"))
 
-    assert [loads("first", "second"), loads("second")] == [0, 1]
+    compiled = files_after("box", "simplex")
+    assert compiled and files_after("simplex", "box") == compiled
 
 
 def test_a_value_that_changes_between_two_calls_is_seen():
