@@ -46,7 +46,8 @@ CLOSURES = """
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    # Numba reads it again whenever it compiles.
+    monkeypatch.setenv("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)
 
 
 @pytest.mark.slow
@@ -122,6 +123,21 @@ def test_defaults_keywords_and_recursion_survive_pickling():
         assert (each(x=3.0), each(2.0, times=3)) == (9.0, 8.0)
 
 
+@pytest.mark.slow
+def test_a_kernel_that_recurses_into_another_signature_runs_in_a_second_process():
+    source = """
+        import saddlebench as sb
+
+        @sb.kernel()
+        def power(x, times=2):
+            return 1.0 if times == 0 else x * power(x, times - 1)
+
+        print(power(3.0))
+    """
+    command = [sys.executable, write("power.py", source)]
+    assert [float(subprocess.check_output(command, env=os.environ)) for _ in range(2)] == [9.0, 9.0]
+
+
 def test_compiling_a_later_signature_is_start_up_and_running_is_not():
     double = sb.kernel()(lambda x: x + x)
     double(1)
@@ -145,3 +161,23 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_costs_only_a_compilation()
     (file,) = Path("home").rglob("*.nbc")
     file.write_bytes(file.read_bytes()[:-100])
     assert run(str(Path("home").resolve())) == "2"
+
+
+def test_a_kernel_that_does_not_compile_is_named_without_the_compilers_noise(cli):
+    source = """
+        import saddlebench as sb
+
+        @sb.kernel()
+        def one_row(x, y, draw, in_x, in_y):
+            in_x[0] = misspelt
+
+        class Broken(sb.Method):
+            name = "broken"
+
+            def solve(self, task):
+                x, y = task.start()
+                return sb.RowGradient(one_row)(x, y, x)
+    """
+    outcome = cli("--plugin", write("mine.py", source), "run", "-p", "quadratic", "-m", "broken", "-n", 8, "-r", 2)
+    wanted = "TypingError: in the kernel one_row, NameError: name 'misspelt' is not defined (mine.py, line 13)"
+    assert wanted in " ".join(outcome.out.split())

@@ -1,8 +1,9 @@
 """The errors that users are meant to see."""
 
 import difflib
-import functools
 import os
+import re
+import sysconfig
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +12,11 @@ _LIBRARIES = {"importlib", "jax", "numba", "numpy", "pluggy", "pydantic", "scipy
 # Each is installed by the extra of its name.
 AUTODIFF_LIBRARIES = ("jax", "torch")
 _OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
+_STANDARD_FOLDER = Path(sysconfig.get_path("stdlib"))
+# Numba's colours, and its lines on the compiler's own stages.
+_NUMBA_NOISE = re.compile(r"\x1b\[\d+m|Failed in nopython mode pipeline.*")
+# A kernel's name, before its digest.
+_KERNEL_NAME = re.compile(r"<function (\w+)_[0-9a-f]{24} ")
 _MOST_NAMES_LISTED = 30
 _LONGEST_MESSAGE = 500
 
@@ -44,7 +50,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 def explain(error: BaseException) -> str:
     """One line on an exception raised in a plugin, with the last place in the plugin's own code."""
-    message = " ".join(str(error).split())[:_LONGEST_MESSAGE]
+    is_from_numba = type(error).__module__.startswith("numba.")
+    text = _compilers_complaint(str(error)) if is_from_numba else str(error)
+    message = " ".join(text.split())[:_LONGEST_MESSAGE]
     line = f"{type(error).__name__}: {message}"
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_plugin_code(frame.filename)]
     if frames:
@@ -55,9 +63,16 @@ def explain(error: BaseException) -> str:
     return line
 
 
+def _compilers_complaint(text: str) -> str:
+    """Without the chain of calls that led to it, which runs through the framework's own kernels."""
+    complaint, _, calls = _NUMBA_NOISE.sub("", text).partition("During: ")
+    kernel = _KERNEL_NAME.search(calls)
+    return f"in the kernel {kernel[1]}, {complaint}" if kernel else complaint
+
+
 def _is_plugin_code(filename: str) -> bool:
     # Code without a file has a name such as <string>.
-    if filename.startswith((_OWN_FOLDER, "<")) or filename == functools.__file__:
+    if filename.startswith((_OWN_FOLDER, "<")) or Path(filename).parent == _STANDARD_FOLDER:
         return False
     return _LIBRARIES.isdisjoint(Path(filename).parts)
 

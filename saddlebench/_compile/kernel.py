@@ -116,7 +116,9 @@ class _Inputs(Digest):
 
     def __init__(self) -> None:
         super().__init__()
-        self.comparable = True
+        self.suits_the_disk = True
+        # The functions that the walk is inside.
+        self._callers: list[FunctionType] = []
         self._variables: list[Callable[[], Any]] = []
         self._values: list[Any] = []
         self._arrays: list[tuple[Any, bytes]] = []
@@ -132,6 +134,9 @@ class _Inputs(Digest):
 
     def read(self, fetch: Callable[[], Any]) -> Any:
         value = fetch()
+        if isinstance(value, Kernel) and value.py_func in self._callers:
+            # Numba links some recursive calls only as it compiles, so loaded code would crash at them.
+            self.suits_the_disk = False
         if not (isinstance(value, ModuleType) and library_of(value.__name__)):
             self._variables.append(fetch)
             self._values.append(value)
@@ -148,7 +153,7 @@ class _Inputs(Digest):
             super().visit(value)
         except Exception:
             self.add(uuid.uuid4().hex)
-            self.comparable = False
+            self.suits_the_disk = False
 
     def follow(self, value: Any, attributes: Iterable[str]) -> None:
         attributes = list(attributes)
@@ -160,7 +165,9 @@ class _Inputs(Digest):
     def function(self, function: FunctionType) -> None:
         from numba.core.typing.templates import builtin_registry
 
+        self._callers.append(function)
         super().function(function)
+        self._callers.pop()
         # What `numba.extending` attaches to a function or a type is not reached through any name.
         for target, kind in builtin_registry.globals:
             if target is function:
@@ -198,7 +205,7 @@ def _find_dispatcher(kernel: Kernel) -> tuple[_Inputs, Any]:
         with suppress(ImportError):
             from .cache import DiskCache
 
-            if inputs.comparable:
+            if inputs.suits_the_disk:
                 dispatcher._cache = DiskCache(Path(source.__code__.co_filename), function.__qualname__)
         for name in ("compile", "_compile_for_args"):
             if hasattr(dispatcher, name):
