@@ -60,6 +60,16 @@ def test_a_comparison_on_many_problems_opens_with_a_tally_and_the_margin():
     )
 
 
+def test_the_tally_leaves_out_problems_where_a_method_ran_alone():
+    def report(contested):
+        return prose(
+            run(problems=[contested, "quadratic[sigma_x=0]"], methods=["saa", "root-gda"], budgets=[8]).report()
+        )
+
+    assert "or a tie for it, on both problems where methods could be compared." in report("quadratic[d=[1,2]]")
+    assert "or a tie for it" not in report("quadratic")
+
+
 def test_too_few_repetitions_name_no_winner_or_verdict_and_say_why():
     claim = 'claims = [{method = "saa", rate = "sigma^5/n"}]'
     results = run(claim, methods=["saa", Scaled(factor=2)], reps=2)

@@ -26,16 +26,17 @@ def overall(experiment: ExperimentLookup) -> str | None:
     """Who leads across several problems, and the range of its margins."""
     problems = experiment.summary.problems
     by_problem = [_comparisons(experiment, problem, "strong") for problem in problems]
-    leads = Counter[str]()
-    for comparisons in by_problem:
-        leads.update(each.method for each in _leaders(comparisons))
-    if len(problems) < 2 or not leads:
+    # Nobody has lost where a method ran alone, or where nothing could be decided.
+    by_problem = [comparisons for comparisons in by_problem if _leaders(comparisons)]
+    if len(by_problem) < 2:
         return None
+    leads = Counter(each.method for comparisons in by_problem for each in _leaders(comparisons))
     most = max(leads.values())
     leaders = [method for method, count in leads.items() if count == most]
     names = listed(experiment.method_names[method] for method in leaders)
     verb = "has" if len(leaders) == 1 else "each have"
-    text = f"{names} {verb} the lowest strong risk, or a tie for it, on {_share(most, len(problems))} problems."
+    which = "problems" if len(by_problem) == len(problems) else "problems where methods could be compared"
+    text = f"{names} {verb} the lowest strong risk, or a tie for it, on {_share(most, len(by_problem))} {which}."
     if len(leaders) > 1:
         return text
 
