@@ -37,6 +37,15 @@ def test_a_method_may_stop_early_along_its_run(cli):
     assert "1.00 passes" in cli("report", "--details").out
 
 
+def test_a_method_that_stops_early_may_take_an_n_between_two_budgets(cli):
+    """The first of 16 passes is SGDA's whole run, so at every n it can do as well as SGDA."""
+    options = 'show = "cost"\ncheckpoints = [1, 4]'
+    once, often = standings(cli, ["sgda", "sgda[passes=16]"], 1024, budgets="[256, 4096]", options=options)
+    assert (often["n"], often["stopped_after"], often["basis"]) == (1024, pytest.approx(1), "interpolated")
+    assert often["strong"] == pytest.approx(once["strong"]) and once["standing"] == often["standing"] == "tie"
+    assert "about 1024" in cli("report", "--details").out
+
+
 def test_no_point_of_a_curve_is_better_than_the_table_at_its_cost(cli):
     study = 'problem = "auc"\nmethods = ["saa", "sgda[passes=16]"]\nbudgets = [64, 512]\nreps = 20\nshow = "cost"'
     found = cli("run", write("s.toml", study), "--format", "json").json

@@ -189,18 +189,29 @@ def test_waiting_is_not_counted_and_a_child_process_is():
     assert asleep < 0.15 < 0.25 < busy
 
 
-def test_the_report_opens_with_when_to_solve_and_when_to_stream(clock):
-    class Streaming(Priced):
-        def solve(self, task):
-            spend(self, task, self.each * task.n)
-            x, y = task.start()
-            for t in range(task.n):
-                in_x, in_y = task.gradient(x, y, t)
-                x, y = task.X.step(x, in_x, 1 / (t + 2)), task.Y.step(y, in_y, -1 / (t + 2))
-            return x, y
+class Streaming(Priced):
+    def solve(self, task):
+        spend(self, task, self.each * task.n)
+        x, y = task.start()
+        for t in range(task.n):
+            in_x, in_y = task.gradient(x, y, t)
+            x, y = task.X.step(x, in_x, 1 / (t + 2)), task.Y.step(y, in_y, -1 / (t + 2))
+        return x, y
 
+
+def test_the_report_opens_with_when_to_solve_and_when_to_stream(clock):
     results = run(
         [Priced(fixed=300, each=0.1), Streaming(each=4)], "equal_seconds = [1, 256, 400, 9000]\ntimings = 3", reps=20
     )
     advice = "On quadratic: stream at 256 s, solve at 400 s, undecided at 9000 s."
     assert advice in " ".join(results.report().split()) and advice in results.report("md").split("\n\n")[1]
+    assert "overhead" not in results.report()
+
+
+@pytest.mark.parametrize(
+    ("times", "advice"), [("[0.002, 0.02]", "solve at 20.0 ms."), ("0.002", "the times are too short to tell")]
+)
+def test_no_advice_rests_on_times_that_overhead_would_decide(clock, times, advice):
+    methods = [Priced(fixed=0.003, each=3e-5), Streaming(each=2e-4)]
+    text = " ".join(run(methods, f"equal_seconds = {times}\ntimings = 3", reps=20).report().split())
+    assert f"On quadratic: {advice}" in text and "Python's overhead" in text

@@ -136,7 +136,7 @@ def _compared(problem: str, unit: CostUnit, cost: float, outlooks: Mapping[str, 
         elif best:
             records.append(_placed_against(_with_choice(blank, outlook), outlook, affordable[best]))
         else:
-            records.append(replace(blank, reason=Reason("no budget is that cheap")))
+            records.append(replace(blank, reason=Reason("no budget is that cheap, so add a smaller one")))
     return with_winner(records)
 
 

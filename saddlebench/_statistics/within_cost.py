@@ -1,6 +1,7 @@
 """The lowest strong risk that one method reaches within a cost: by the choice of n, or by stopping early."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -45,11 +46,18 @@ class Stops:
     def __init__(self, series: Sequence[CellStatistics], unit: CostUnit) -> None:
         self._series = series
         self._ends = [Stop(cell, run, 1.0, _passes(cell)) for run, cell in enumerate(series)]
-        # Risks are interpolated along each of these: through the budgets, and through the checkpoints of each run.
+        # Risks are interpolated along each path: through the budgets' ends, through the checkpoints of each run, and
+        # through the budgets at each checkpoint.
         self._paths = [self._ends]
+        self._all = list(self._ends)
+        at_mark: dict[int, list[Stop]] = defaultdict(list)
         for end in self._ends:
-            if not end.cell.set_aside and (early := _early_stops(end, unit)):
-                self._paths.append([*early, end])
+            early = {} if end.cell.set_aside else _early_stops(end, unit)
+            self._all += early.values()
+            self._paths.append([*early.values(), end])
+            for mark, stop in early.items():
+                at_mark[mark].append(stop)
+        self._paths += at_mark.values()
 
     def choice(self, run_costs: Sequence[float], cost: float) -> Choice | str | None:
         """Or why it is unknown. None if the cheap budgets are set aside. `run_costs` has one for each budget."""
@@ -57,7 +65,7 @@ class Stops:
         def cost_of(stop: Stop) -> float:
             return stop.share * run_costs[stop.run]
 
-        counted = [stop for stop in chain.from_iterable(self._paths) if not stop.cell.set_aside]
+        counted = [stop for stop in self._all if not stop.cell.set_aside]
         affordable = [stop for stop in counted if cost_of(stop) <= cost]
         if not affordable:
             if self._series[0].set_aside:
@@ -85,14 +93,17 @@ def _passes(cell: CellStatistics) -> float:
     return 0.0 if cell.set_aside else cell.gradients / cell.n
 
 
-def _early_stops(end: Stop, unit: CostUnit) -> list[Stop]:
+def _early_stops(end: Stop, unit: CostUnit) -> dict[int, Stop]:
+    """By their mark, which stands for the same passes at every budget."""
+
     def share_of(checkpoint: CheckpointStatistics) -> float | None:
         return checkpoint.share_of_time if unit == "seconds" else checkpoint.gradients / end.cell.gradients
 
-    stops = []
+    stops = {}
     for checkpoint in checkpoints(end.cell):
         if checkpoint.mark not in (START, END) and not checkpoint.cell.flaw and (share := share_of(checkpoint)):
-            stops.append(Stop(checkpoint.cell, end.run, share, checkpoint.gradients / end.cell.n, is_early=True))
+            passes = checkpoint.gradients / end.cell.n
+            stops[checkpoint.mark] = Stop(checkpoint.cell, end.run, share, passes, is_early=True)
     return stops
 
 
@@ -104,7 +115,6 @@ def _between(low: Stop, high: Stop, share: float) -> Choice:
     """Along straight lines on logarithmic axes."""
     ends = [low.cell.risks["strong"], high.cell.risks["strong"]]
     risk = combined(lambda pair: pair[0] ** (1 - share) * pair[1] ** share, ends, logarithmic=True)
-    if low.is_early:
-        passes = low.passes * (high.passes / low.passes) ** share
-        return Choice(low.cell.n, risk, "interpolated", stopped_after=passes)
-    return Choice(low.cell.n * (high.cell.n / low.cell.n) ** share, risk, "interpolated")
+    n = low.cell.n * (high.cell.n / low.cell.n) ** share
+    passes = low.passes * (high.passes / low.passes) ** share if low.is_early else None
+    return Choice(n, risk, "interpolated", stopped_after=passes)

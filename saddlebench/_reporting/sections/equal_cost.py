@@ -14,6 +14,7 @@ from ..document import Block, Heading, Number, Paragraph, figure, key, tabulate
 from ..lookup import ExperimentLookup, RunLookup
 from ..wording import AND_BELOW, from_to
 from .answers import LEADING, findings
+from .solve_or_stream import SHORT_SOLVES, SHORTEST_SOLVE, is_solver
 
 # All the methods at one cost.
 CostLevel: TypeAlias = list[CostComparison]
@@ -74,8 +75,10 @@ def _best(level: CostLevel) -> CostComparison:
 def brief_blocks(experiment: ExperimentLookup) -> list[Block]:
     problems = experiment.summary.problems
     found = findings(answer(experiment, problem) for problem in problems)
-    caution = _on_rough_times(experiment, problems).strip()
-    return [*found, Paragraph(caution, "note")] if found and caution else found
+    caution = _on_rough_times(experiment, problems)
+    if any(_times_a_short_solve(experiment, each, _levels(experiment, each, "seconds")) for each in problems):
+        caution += f" {SHORT_SOLVES}"
+    return [*found, Paragraph(caution.strip(), "note")] if found and caution else found
 
 
 def _on_rough_times(experiment: ExperimentLookup, problems: Sequence[str]) -> str:
@@ -87,6 +90,11 @@ def _on_rough_times(experiment: ExperimentLookup, problems: Sequence[str]) -> st
         f" The longest runs of {experiment.run.list_methods(rough)} were not timed in turns, so each counts as "
         "anything from half to twice its time; `timings = 5` in a study narrows that."
     )
+
+
+def _times_a_short_solve(experiment: ExperimentLookup, problem: str, at_equal_time: Sequence[CostLevel]) -> bool:
+    is_short = any(level[0].cost < SHORTEST_SOLVE for level in at_equal_time)
+    return is_short and any(map(is_solver, experiment.last_rows(problem)))
 
 
 def blocks(experiment: ExperimentLookup, problem: str) -> Iterator[Block]:
@@ -106,10 +114,12 @@ def blocks(experiment: ExperimentLookup, problem: str) -> Iterator[Block]:
     for unit, name in UNIT_NAMES.items():
         groups = {}
         for level in levels[unit]:
-            groups[f"within {_cost(level[0])}"] = [_columns(run, each) for each in level]
+            groups[f"within {_cost(level[0])}"] = [_columns(experiment, each) for each in level]
         yield from tabulate(groups, f"At equal {name}")
     yield key(KEY)
     yield from map(key, captions.cost_cautions(run, experiment.last_rows(problem)))
+    if _times_a_short_solve(experiment, problem, levels["seconds"]):
+        yield key(SHORT_SOLVES)
     if cautions := _on_rough_times(experiment, [problem]) + _undecided(run, shown):
         yield Paragraph(cautions.strip(), "note", when_repeated=AND_BELOW)
 
@@ -126,12 +136,13 @@ def _undecided(run: RunLookup, levels: Sequence[CostLevel]) -> str:
     return f" Why some are undecided: {'; '.join(dict.fromkeys(clauses))}."
 
 
-def _columns(run: RunLookup, record: CostComparison) -> dict[str, str]:
+def _columns(experiment: ExperimentLookup, record: CostComparison) -> dict[str, str]:
     about = "about " if record.basis == "interpolated" else ""
     n = numbers.count(record.n)
+    budgets = [row.n for row in experiment.series(record.problem, record.method)]
     return {
-        "method": run.method_names[record.method],
-        "n": n if record.stopped_after else Number(about + n),
+        "method": experiment.run.method_names[record.method],
+        "n": n if record.stopped_after and record.n in budgets else Number(about + n),
         "stops after": Number(f"{about}{numbers.figure(record.stopped_after)} passes") if record.stopped_after else "",
         "strong risk": _risk(record, with_interval=True),
         "times the best": Number(_times_best(record)),

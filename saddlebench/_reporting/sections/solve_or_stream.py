@@ -13,6 +13,10 @@ from .answers import LEADING
 
 SOLVE, STREAM, TIE, UNDECIDED = "solve", "stream", "a tie", "undecided"
 OTHER = "take another method"
+# A solve in NumPy, with its certificate, takes a millisecond or two however small it is. A compiled loop does not.
+SHORTEST_SOLVE = 0.01
+SHORT_SOLVES = "Under 10 ms, much of a solver's time may be Python's overhead, which a compiled loop does not pay."
+TOO_SHORT = "the times are too short to tell, so add larger budgets"
 
 
 def answer(run: RunLookup) -> str | None:
@@ -33,7 +37,9 @@ def _advice(experiment: ExperimentLookup, problem: str) -> str:
     if not {SOLVE, STREAM} <= set(kinds.values()):
         return ""
     levels = grouped(experiment.equal_cost(problem, "seconds"), lambda each: each.cost)
-    choices = {cost: _choice(level, kinds) for cost, level in levels.items()}
+    choices = {cost: _choice(level, kinds) for cost, level in levels.items() if cost >= SHORTEST_SOLVE}
+    if levels and not choices:
+        return TOO_SHORT
     clauses = []
     for choice, group in groupby(choices, choices.get):
         costs = list(group)
@@ -42,10 +48,15 @@ def _advice(experiment: ExperimentLookup, problem: str) -> str:
     return ", ".join(list(dropwhile(lambda clause: clause.startswith(UNDECIDED), clauses)) or clauses)
 
 
+def is_solver(row: Row) -> bool:
+    """Whether the method solves the sample's problem, with no steps of its own."""
+    return is_closed_form(row) and not row.way_reason and not row.one_pass
+
+
 def _kind(row: Row) -> str:
     if row.one_pass:
         return STREAM
-    return SOLVE if is_closed_form(row) and not row.way_reason else OTHER
+    return SOLVE if is_solver(row) else OTHER
 
 
 def _choice(level: Sequence[CostComparison], kinds: dict[str, str]) -> str:
