@@ -213,6 +213,13 @@ def test_l1_on_a_simplex_is_a_constant():
     np.testing.assert_allclose(*(run_cell(each, "sgda", 32, 2)["strong"] for each in (game, MatrixGame())), rtol=1e-7)
 
 
+@pytest.mark.parametrize("d", range(2, 8))
+def test_a_term_on_a_simplex_makes_no_risk_of_the_rounding_in_its_weights(d):
+    for weight in (0.5, 3.0):
+        found = facts(with_terms(sb.L1(weight), base=MatrixGame, d=d))
+        assert found["value"] == pytest.approx(facts(MatrixGame(d=d))["value"] + weight, abs=1e-10)
+
+
 @pytest.mark.filterwarnings("ignore:Field name")
 def test_the_hooks_name_may_mean_something_else():
     class Counting(Quadratic):

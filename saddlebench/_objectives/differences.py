@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Array, dot
-from .._geometry.penalised import term_change, term_value
+from .._geometry.domain import Domain
+from .._geometry.penalised import Penalised, TermChange, term_change, term_value
 from .._geometry.product import Product
 from .certificates import ROUNDING, resolution, suboptimality, tangential
 from .composite import Player, sides_of, split, whole_value
@@ -143,10 +144,21 @@ def _simpson(objective: Objective, start: Evaluation, end: Evaluation, magnitude
     sides = sides_of(objective._problem)
     for player in Player:
         own = player.columns(objective._problem)
-        change = term_change(sides[player], start.z[:, own], end.z[:, own])
+        change = _tangential_change(sides[player], start.z[:, own], end.z[:, own])
         value = value + player.sign * change.amount
         error = error + ROUNDING * change.magnitude
     return Difference(value, error)
+
+
+def _tangential_change(side: Domain, start: Array, end: Array) -> TermChange:
+    """That of the side's term, less what its slope makes of the rounding in the sum of a simplex's weights."""
+    change = term_change(side, start, end)
+    if not isinstance(side, Penalised):
+        return change
+    middle = (start + end) / 2
+    slope = side.term.subgradient(middle)
+    constant = slope - tangential(side, middle, slope)
+    return TermChange(change.amount - dot(constant, end - start), change.magnitude)
 
 
 def with_least_slope(objective: Objective, at: Evaluation, pooled: bool = False) -> Evaluation:
