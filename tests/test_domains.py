@@ -25,6 +25,14 @@ def test_a_projection_is_feasible_and_no_point_is_nearer(domain, seed, scale):
     assert (np.sum(normal * (domain.extreme(normal) - nearest), axis=1) <= 1e-11 * max(scale, 1)).all()
 
 
+@pytest.mark.parametrize("height", [3.3, 90.3, 54321.3])
+def test_a_projection_keeps_its_digits_beside_one_high_entry_among_many(height):
+    point = np.zeros((1, 100_000))
+    point[0, :2] = height, height - 0.25
+    nearest = sb.Simplex(100_000).project(point)[0]
+    np.testing.assert_allclose(nearest[:3], [0.625, 0.375, 0.0], rtol=1e-13)
+
+
 @given(simplices, seeds, scales)
 def test_the_entropic_step_and_softmax_match_a_root_finder(simplex, seed, scale):
     rng = np.random.default_rng(seed)

@@ -16,6 +16,8 @@ from .domain import SLACK, Domain, complement
 
 # An entry this near the floor rests on it, also where the floor is 0.
 FLOOR_SLACK = 1e-12
+# Entries that are further apart would cost a projection more than two digits.
+LONG_SPREAD = 100.0
 
 
 class Simplex(Domain):
@@ -149,8 +151,12 @@ def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: 
         lowest = value if value < lowest else lowest
     # This is the answer if no entry falls below the floor.
     shift = (total - 1.0) / dim
-    if lowest - shift < floor or abs(shift) > 1.0:
-        # Measure from the largest entry, or a long step would round the answer away.
+    last_count = dim
+    # No entry exceeds the lowest by more than all of them do together.
+    widest_spread = total - dim * lowest
+    is_long = abs(shift) > 1.0 or widest_spread > LONG_SPREAD
+    if is_long:
+        # Measure from the largest entry, or the step would round the answer away.
         highest = lowest
         for j in range(dim):
             highest = out[j] if out[j] > highest else highest
@@ -159,20 +165,30 @@ def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: 
         # No entry ends above 1, so the shift is at least −1. The product is NaN if the step is not finite.
         shift = -1.0 + 0.0 * total
         last_count = dim + 1
-        while True:
-            total = 0.0
-            count = 0
-            for j in range(dim):
-                above = out[j] - shift > floor
-                total += out[j] if above else 0.0
-                count += above
-            if count >= last_count or count == 0:
-                break
-            shift = (total + (dim - count) * floor - 1.0) / count
-            last_count = count
+    while is_long or lowest - shift < floor:
+        excess, count = _above_floor(out, 1.0, floor + shift)
+        if count >= last_count or count == 0:
+            break
+        shift += (excess + dim * floor - 1.0) / count
+        last_count = count
     for j in range(dim):
         value = out[j] - shift
         out[j] = floor if value < floor else value
+
+
+@inlined()
+def _above_floor(values: Array, scale: float, floor: float) -> tuple[float, int]:
+    """By how much the scaled values exceed the floor in all, and how many do.
+
+    A sum of only those values would take a branch for each, which the processor cannot foresee.
+    """
+    excess = 0.0
+    count = 0
+    for j in range(len(values)):
+        height = scale * values[j] - floor
+        excess += 0.0 if height < 0.0 else height
+        count += height > 0.0
+    return excess, count
 
 
 @inlined()
@@ -207,15 +223,10 @@ def _normalise(point: Array, gradient: Array, size: float, floor: float, out: Ar
     scale = 1.0 / total
     last_count = dim
     while lowest * scale < floor:
-        total = 0.0
-        count = 0
-        for j in range(dim):
-            above = out[j] * scale > floor
-            total += out[j] if above else 0.0
-            count += above
+        excess, count = _above_floor(out, scale, floor)
         if count >= last_count or count == 0:
             break
-        scale = (1.0 - (dim - count) * floor) / total
+        scale *= (1.0 - (dim - count) * floor) / (excess + count * floor)
         last_count = count
     for j in range(dim):
         value = out[j] * scale
