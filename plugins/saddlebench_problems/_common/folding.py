@@ -1,6 +1,6 @@
 """Reducing a stream of draws without holding it. A chunk of draws is shaped (draws, repetitions, ...)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -38,6 +38,19 @@ def mean_draw(chunks: Iterable[Array]) -> Array:
         count += len(chunk)
     total += pending_sum - pending_count * first
     return np.asarray(first + total / count)
+
+
+def lengthened(chunks: Iterable[Array], least: int) -> Iterator[Array]:
+    """The same draws, in chunks that have at least so many, but for the last."""
+    waiting: list[Array] = []
+    for chunk in chunks:
+        # A stream draws its next chunk into the same memory.
+        waiting.append(chunk.copy())
+        if sum(map(len, waiting)) >= least:
+            yield np.concatenate(waiting)
+            waiting.clear()
+    if waiting:
+        yield np.concatenate(waiting)
 
 
 def count_draws(rows: int, chunks: Iterable[Array]) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from saddlebench import Array, Problem
 
+from .._common.folding import lengthened
 from .._labelled_data.rows import LabelledRows
 from .._linear_algebra.products import apply, transposed
 from .._linear_algebra.trust_region import BallQuadratic
@@ -15,6 +16,8 @@ from .objective import AucObjective, AucParameters
 
 # This share of the scatter's diagonal keeps it definite where columns are collinear.
 ROUNDING = 1e-13
+# With fewer rows in a product, calling NumPy takes as long as the arithmetic.
+ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def class_moments(rows: LabelledRows, centres: Array, chunks: Iterable[Array]) -
     # The factor of a positive and of a negative row in F.
     factors = np.array([1 - p, p])
     n = 0
-    for chunk in chunks:
+    for chunk in lengthened(chunks, ROWS_AT_ONCE):
         if n == 0:
             reps = chunk.shape[1]
             counts = np.zeros((reps, 2))
