@@ -33,11 +33,17 @@ class Stream:
 
     While they are read in order, only a window of them is in memory. A read out of order makes them all again and
     holds them, unless `may_hold` forbids it. The `stopwatch` is stopped while they are drawn. In a finite sum they are
-    the support, in its order, and may have `weights`.
+    the support, in its order, and may have `weights`. They lie in the bytes of `room`, if that is given.
     """
 
     def __init__(
-        self, problem: Problem, n: int, seeds: Seeds, may_hold: bool, stopwatch: Stopwatch | None = None
+        self,
+        problem: Problem,
+        n: int,
+        seeds: Seeds,
+        may_hold: bool,
+        stopwatch: Stopwatch | None = None,
+        room: Array | None = None,
     ) -> None:
         self.n = n
         self.reps = len(seeds.reps)
@@ -47,6 +53,7 @@ class Stream:
         self._stopwatch = stopwatch or Stopwatch(cpu_seconds)
         self._problem = problem
         self._seeds = seeds
+        self._room = room
         self._later_windows = self._generate(span=WINDOW_BYTES // (one_draw(problem).nbytes * self.reps))
         # The draws from `_window_start` on, shaped (draws, repetitions, ...).
         self._window = self._allocate(0)
@@ -132,7 +139,7 @@ class Stream:
 
     def _allocate(self, length: int) -> Array:
         example = elements(self._problem) if self._seeds.finite_sum else one_draw(self._problem)
-        return np.empty((length, self.reps, *example.shape[1:]), example.dtype)
+        return np.ndarray((length, self.reps, *example.shape[1:]), example.dtype, buffer=self._room)
 
     def _generate(self, span: int = 0) -> Iterator[Array]:
         """Windows of as many whole chunks as `span` draws fill, and at least one. They share one buffer."""

@@ -1,8 +1,9 @@
 """Several blocks of the same repetitions in one job, which draws once and takes the same steps once."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._contracts.streams import Stream
 from .._contracts.task import Brief
 from .._stepping.gradient_method import GradientMethod, is_one_loop
 from .._store.entry import Entry
+from .blocks import BLOCK_BYTES
 from .jobs import BlockOrder, block_job, entry_of_solved
 from .solving import Shared, solve
 
@@ -31,15 +33,19 @@ def bundle_job(problem: Problem, orders: Sequence[BlockOrder], draws_once: bool)
     drawn = None
     if draws_once:
         largest = max(order.n for order in orders)
-        # A stream that is left open keeps its draws until the collector comes.
-        with closing(Stream(problem, largest, orders[0].seeds, may_hold=True)) as stream:
-            drawn = stream.whole()
+        drawn = Stream(problem, largest, orders[0].seeds, may_hold=True, room=_room()).whole()
     entries: dict[int, Entry] = {}
     for alike in grouped(orders, lambda order: steps_key(problem, order)).values():
         with suppress(Exception):
             entries |= zip(map(id, alike), _with_the_same_steps(problem, alike, drawn), strict=True)
     # A block that raised finds its guilty repetitions by itself.
     return Entry.joined([entries.get(id(order)) or block_job(problem, order) for order in orders])
+
+
+@cache
+def _room() -> Array:
+    """For one bundle's sample after another, as a worker runs them. Fresh pages can cost as much as the draws."""
+    return np.empty(BLOCK_BYTES, np.uint8)
 
 
 def _with_the_same_steps(problem: Problem, orders: Sequence[BlockOrder], drawn: Array | None) -> Iterator[Entry]:
