@@ -299,6 +299,17 @@ def loads_from_disk(kernel):
     return sum(kernel._dispatcher.stats.cache_hits.values())
 
 
+def refreshes_on_loading(monkeypatch, kernel, has_symbols):
+    """How often loading its code refreshes Numba's context. Only an extension's symbol can be missing before that."""
+    dispatcher, refreshes = kernel._dispatcher, []
+    with monkeypatch.context() as patch:
+        patch.setattr(dispatcher.targetctx, "refresh", lambda: refreshes.append(None))
+        if not has_symbols:
+            patch.setattr("saddlebench._compile.cache.address_of_symbol", lambda name: None)
+        assert dispatcher._cache.load_overload(dispatcher.signatures[0], dispatcher.targetctx)
+    return len(refreshes)
+
+
 def start_up_seconds():
     """They are left out of every time that is reported."""
     return start_up.seconds

@@ -138,6 +138,35 @@ def test_a_kernel_that_recurses_into_another_signature_runs_in_a_second_process(
     assert [float(subprocess.check_output(command, env=os.environ)) for _ in range(2)] == [9.0, 9.0]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("expression", ["hash(str(n)) != 0", "np.random.rand() < 1", "np.linalg.det(np.eye(n)) == 1"])
+def test_a_loaded_kernel_finds_what_it_takes_from_numba(expression):
+    source = f"""
+        import numpy as np
+        import saddlebench as sb
+        from internals import loads_from_disk
+
+        @sb.kernel()
+        def holds(n):
+            return {expression}
+
+        print(holds(3), loads_from_disk(holds))
+    """
+    command, environment = [sys.executable, write("holds.py", source)], os.environ | importing_from(ROOT / "tests")
+    printed = [subprocess.check_output(command, text=True, env=environment).split() for _ in range(2)]
+    assert printed == [["True", "0"], ["True", "1"]]
+
+
+def test_a_kernel_that_lacks_a_symbol_has_numba_provide_it(monkeypatch):
+    @sb.kernel()
+    def doubled(values):
+        return 2 * values
+
+    doubled(np.ones(1))
+    assert internals.refreshes_on_loading(monkeypatch, doubled, has_symbols=True) == 0
+    assert internals.refreshes_on_loading(monkeypatch, doubled, has_symbols=False) == 1
+
+
 def test_compiling_a_later_signature_is_start_up_and_running_is_not():
     double = sb.kernel()(lambda x: x + x)
     double(1)

@@ -14,8 +14,10 @@ from typing import Any
 
 import llvmlite
 import numba
+from llvmlite.binding import address_of_symbol
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
@@ -35,7 +37,6 @@ class DiskCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
-            context.refresh()
             return self._load(signature, context)
         return None
 
@@ -48,8 +49,9 @@ class DiskCache(NullCache):  # type: ignore[misc]
             with suppress(Exception):
                 content = file.read_bytes()
                 if content[:64].decode() == checksum(content[64:]):
-                    stored, payload = pickle.loads(content[64:])
+                    stored, symbols, payload = pickle.loads(content[64:])
                     if stored == signature:
+                        _provide(symbols, context)
                         return CompileResult._rebuild(context, *payload)
         return None
 
@@ -60,7 +62,7 @@ class DiskCache(NullCache):  # type: ignore[misc]
         for file in self._files(signature, result.codegen):
             draft = file.with_name(uuid.uuid4().hex)
             with suppress(OSError):
-                content = dumps((signature, result._reduce()))
+                content = dumps((signature, _symbols_needed(result.library), result._reduce()))
                 file.parent.mkdir(parents=True, exist_ok=True)
                 try:
                     draft.write_bytes(checksum(content).encode() + content)
@@ -76,6 +78,20 @@ class DiskCache(NullCache):  # type: ignore[misc]
         settings = sorted(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
         tools = sys.version, numba.__version__, llvmlite.__version__, codegen.magic_tuple(), settings
         return [folder / f"{self._name}.{checksum(str(signature), str(tools))[:16]}.nbc" for folder in self._folders]
+
+
+def _symbols_needed(library: Any) -> list[str]:
+    """What the machine code takes from the process."""
+    module = library._final_module
+    declared = (each.name for each in (*module.functions, *module.global_variables) if each.is_declaration)
+    return [name for name in declared if not name.startswith("llvm.")]
+
+
+def _provide(symbols: list[str], context: Any) -> None:
+    """A refresh imports all of Numba's compiler, for 0.4 s. Most kernels need only its runtime."""
+    rtsys.initialize(context)
+    if not all(map(address_of_symbol, symbols)):
+        context.refresh()
 
 
 # Those of Numba's variables that change the code it makes.
