@@ -16,12 +16,15 @@ from .status import ticking
 
 # A full or failing disk, or a closed output. Any other OSError is a bug, and keeps its traceback.
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
+# Importing and reporting make many objects and little garbage.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main() -> None:
     limit_threads()
     # Python's last collection would walk every object of every imported library, for a third of a second.
     atexit.register(gc.freeze)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -19,7 +19,7 @@ from .._compile.digest import Digest, is_cached, outline
 from .._compile.kernel import Kernel
 from .._compile.libraries import library_at, library_of
 from .._contracts.plugin import Plugin, file_digests
-from .sources import digest_sources, with_imports
+from .sources import digest_sources, digest_sources_once, with_imports
 
 # Those whose arithmetic, random streams, parsers or bundled data reach any result, by release and by module.
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "pandas", "pyarrow")
@@ -53,7 +53,7 @@ def framework_digest(readers: bool = False) -> str | None:
     files = _framework_files(readers)
     # The start is known only to a second.
     edited = max(file.stat().st_mtime for file in files) > psutil.Process().create_time() + 1
-    return None if edited else digest_sources(files)
+    return None if edited else digest_sources_once(files)
 
 
 @cache

@@ -1,9 +1,12 @@
 """Source files, as far as they can change what their code does."""
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from .._base.values import checksum
@@ -19,7 +22,25 @@ class ParsedSource:
 
 def digest_sources(files: Iterable[Path]) -> str:
     """Wherever the files lie, and whatever their names."""
-    return checksum(*sorted(_parsed(file.read_bytes()).digest for file in files))
+    return _digest(file.read_bytes() for file in files)
+
+
+def digest_sources_once(files: Iterable[Path]) -> str:
+    """The same, remembered beside Python's bytecode. Parsing the framework would cost each command 0.4 s."""
+    texts = sorted(file.read_bytes() for file in files)
+    name = checksum(sys.version, Path(__file__).read_bytes(), *texts)
+    folder = Path(cache_from_source(__file__)).parent
+    # The digest is the ending of an empty file's name, so it is never half written.
+    if note := next(folder.glob(f"{name}.*"), None):
+        return note.suffix[1:]
+    digest = _digest(texts)
+    with suppress(OSError):
+        (folder / f"{name}.{digest}").touch()
+    return digest
+
+
+def _digest(texts: Iterable[bytes]) -> str:
+    return checksum(*sorted(_parsed(text).digest for text in texts))
 
 
 def with_imports(module: str, file: Path) -> set[Path]:

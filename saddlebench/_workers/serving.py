@@ -5,6 +5,7 @@ a failure. Before that it may send numbers: seconds to add to the job's deadline
 """
 
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -33,6 +34,8 @@ LONG_SECONDS = 1.0
 IDLE_SECONDS = 60.0
 # The largest array that comes from the heap; glibc allows no more.
 REUSED_BYTES = 32 * 2**20
+# Fewer than a fork inherits from the command, since a job's garbage may hold large arrays.
+OBJECTS_BETWEEN_COLLECTIONS = 700
 
 
 class Progress(NamedTuple):
@@ -114,6 +117,9 @@ def _prepare() -> None:
     limit_threads()
     threadpool_limits(1)
     keep_freed_memory()
+    # A collection would copy each page of objects that a fork shares with the run.
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # Overflow shows as a failed repetition; a warning for each step would bury that.
     np.seterr(all="ignore")
 
