@@ -75,10 +75,14 @@ def _best(level: CostLevel) -> CostComparison:
 def brief_blocks(experiment: ExperimentLookup) -> list[Block]:
     problems = experiment.summary.problems
     found = findings(answer(experiment, problem) for problem in problems)
-    caution = _on_rough_times(experiment, problems)
+    if not found:
+        return []
+    notes = []
+    if caution := _on_rough_times(experiment, problems):
+        notes.append(Paragraph(caution.strip(), "note"))
     if any(_times_a_short_solve(experiment, each, _levels(experiment, each, "seconds")) for each in problems):
-        caution += f" {SHORT_SOLVES}"
-    return [*found, Paragraph(caution.strip(), "note")] if found and caution else found
+        notes.append(key(SHORT_SOLVES))
+    return [*found, *notes]
 
 
 def _on_rough_times(experiment: ExperimentLookup, problems: Sequence[str]) -> str:
