@@ -35,6 +35,7 @@ def digest_sources_once(files: Iterable[Path]) -> str:
         return note.suffix[1:]
     digest = _digest(texts)
     with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.{digest}").touch()
     return digest
 
