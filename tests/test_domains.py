@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -31,6 +33,14 @@ def test_a_projection_keeps_its_digits_beside_one_high_entry_among_many(height):
     point[0, :2] = height, height - 0.25
     nearest = sb.Simplex(100_000).project(point)[0]
     np.testing.assert_allclose(nearest[:3], [0.625, 0.375, 0.0], rtol=1e-13)
+
+
+@pytest.mark.parametrize("offset", [0.0, 0.9, 5.0, 1e6])
+def test_a_projection_of_many_entries_sums_to_one_whatever_their_offset(offset):
+    dim = 100_000
+    point = offset + np.random.default_rng(0).standard_normal((1, dim)) / dim
+    for floor in (0.0, 0.05 / dim):
+        assert math.fsum(sb.Simplex(dim, floor).project(point)[0]) == pytest.approx(1, abs=1e-12)
 
 
 @given(simplices, seeds, scales)

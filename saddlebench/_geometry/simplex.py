@@ -16,8 +16,8 @@ from .domain import SLACK, Domain, complement
 
 # An entry this near the floor rests on it, also where the floor is 0.
 FLOOR_SLACK = 1e-12
-# Entries that are further apart would cost a projection more than two digits.
-LONG_SPREAD = 100.0
+# Larger sums of entries would cost a projection more than two digits.
+LARGE_SUM = 100.0
 
 
 class Simplex(Domain):
@@ -154,7 +154,7 @@ def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: 
     last_count = dim
     # No entry exceeds the lowest by more than all of them do together.
     widest_spread = total - dim * lowest
-    is_long = abs(shift) > 1.0 or widest_spread > LONG_SPREAD
+    is_long = abs(shift) > 1.0 or abs(total) + widest_spread > LARGE_SUM
     if is_long:
         # Measure from the largest entry, or the step would round the answer away.
         highest = lowest
@@ -167,9 +167,11 @@ def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: 
         last_count = dim + 1
     while is_long or lowest - shift < floor:
         excess, count = _above_floor(out, 1.0, floor + shift)
+        if count:
+            # Once the set has settled, this takes out the rounding of a longer move before.
+            shift += (excess + dim * floor - 1.0) / count
         if count >= last_count or count == 0:
             break
-        shift += (excess + dim * floor - 1.0) / count
         last_count = count
     for j in range(dim):
         value = out[j] - shift
