@@ -37,8 +37,8 @@ def test_a_projection_keeps_its_digits_beside_one_high_entry_among_many(height):
 
 @pytest.mark.parametrize("offset", [0.0, 0.9, 5.0, 1e6])
 def test_a_projection_of_many_entries_sums_to_one_whatever_their_offset(offset):
-    dim = 100_000
-    point = offset + np.random.default_rng(0).standard_normal((1, dim)) / dim
+    dim = 1_000_000
+    point = offset + np.random.default_rng(0).standard_normal((1, dim)) * (1e-3 / dim)
     rounding_of_a_sum = dim * np.finfo(float).eps
     for floor in (0.0, 0.05 / dim):
         assert math.fsum(sb.Simplex(dim, floor).project(point)[0]) == pytest.approx(1, abs=rounding_of_a_sum)
