@@ -167,10 +167,11 @@ def simplex_step(point: Array, gradient: Array, size: float, floor: float, out: 
         last_count = dim + 1
     while is_long or lowest - shift < floor:
         excess, count = _above_floor(out, 1.0, floor + shift)
-        if count:
-            # Once the set has settled, this takes out the rounding of a longer move before.
-            shift += (excess + dim * floor - 1.0) / count
-        if count >= last_count or count == 0:
+        if count == 0:
+            break
+        # Once the set has settled, this takes out the rounding of a longer move before.
+        shift += (excess + dim * floor - 1.0) / count
+        if count >= last_count:
             break
         last_count = count
     for j in range(dim):

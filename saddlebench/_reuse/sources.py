@@ -31,8 +31,8 @@ def digest_sources_once(files: Iterable[Path]) -> str:
     name = checksum(sys.version, Path(__file__).read_bytes(), *texts)
     folder = Path(cache_from_source(__file__)).parent
     # The digest is the ending of an empty file's name, so it is never half written.
-    if note := next(folder.glob(f"{name}.*"), None):
-        return note.suffix[1:]
+    if remembered := next(folder.glob(f"{name}.*"), None):
+        return remembered.suffix.removeprefix(".")
     digest = _digest(texts)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

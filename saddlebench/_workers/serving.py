@@ -35,7 +35,7 @@ IDLE_SECONDS = 60.0
 # The largest array that comes from the heap; glibc allows no more.
 REUSED_BYTES = 32 * 2**20
 # Fewer than a fork inherits from the command, since a job's garbage may hold large arrays.
-OBJECTS_BETWEEN_COLLECTIONS = 700
+JOB_OBJECTS_BETWEEN_COLLECTIONS = 700
 
 
 class Progress(NamedTuple):
@@ -119,7 +119,7 @@ def _prepare() -> None:
     keep_freed_memory()
     # A collection would copy each page of objects that a fork shares with the run.
     gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(JOB_OBJECTS_BETWEEN_COLLECTIONS)
     # Overflow shows as a failed repetition; a warning for each step would bury that.
     np.seterr(all="ignore")
 
